@@ -1,0 +1,83 @@
+"""The torch compact encoder as a Thinc model, for `spacy train`."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from spacy.tokens import Doc
+from thinc.api import Model, torch2xp, xp2torch
+from thinc.util import get_torch_default_device
+
+from ..batch import Batch
+from .module import CompactEncoder
+from .runtime import StoredEncoder, predict
+from .shape import Shape
+from .vocabulary import Vocabulary
+
+
+class TorchEncoder(StoredEncoder):
+    """Weights are stored as plain arrays, so loading them runs no pickle."""
+
+    def weights(self) -> dict[str, NDArray]:
+        return {name: value.cpu().numpy() for name, value in self._model.state_dict().items()}
+
+    def fill(
+        self, shape: Shape, vocabulary: Vocabulary, weights: dict[str, NDArray] | None
+    ) -> None:
+        self.shape, self.vocabulary = shape, vocabulary
+        self._model = CompactEncoder(shape, vocabulary).to(get_torch_default_device())
+        if weights:
+            self._model.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
+
+    def forward(self, features: NDArray[np.int32], dropout: float) -> torch.Tensor:
+        self._model.dropout = dropout
+        return self._model(torch.from_numpy(features).to(get_torch_default_device()))
+
+    @torch.no_grad()
+    def run(self, features: NDArray[np.int32]) -> NDArray[np.float32]:
+        return self.forward(features, 0.0).cpu().numpy()
+
+    def finish_update(self, optimizer: Any) -> None:
+        for name, weight in self._model.named_parameters():
+            if weight.grad is not None:
+                updated, _ = optimizer(
+                    (self.id, name), torch2xp(weight.data), torch2xp(weight.grad)
+                )
+                weight.data, weight.grad = xp2torch(updated, device=weight.device), None
+
+
+def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], Callable]:
+    if not is_train or not len((batch := Batch(docs)).view):
+        return predict(model, docs, is_train)
+    encoder: Any = model.shims[0]
+    features, places = encoder.features(batch.view)
+    output = encoder.forward(features, model.attrs["dropout_rate"])[places]
+    vectors = model.ops.alloc2f(len(batch.view.symbols), model.get_dim("nO"))
+    vectors[batch.view.index] = torch2xp(output)
+
+    def backprop(gradients: list[Any]) -> list:
+        output.backward(xp2torch(model.ops.xp.concatenate(gradients)[batch.view.index]))
+        return []
+
+    return [vectors[part] for _, part in batch.each()], backprop
+
+
+def _initialise(model: Model, X: list[Doc], Y: Any = None) -> None:  # noqa: N803
+    view = Batch(X).view
+    vocabulary = Vocabulary.count(view.codes, view.first, **model.attrs["limits"])
+    encoder: Any = model.shims[0]
+    encoder.fill(Shape(**model.attrs["shape"]), vocabulary, None)
+
+
+def build(shape: Shape, **limits: int) -> Model:
+    return Model(
+        "guji_compact_encoder",
+        _forward,
+        init=_initialise,
+        dims={"nO": shape.output},
+        attrs={"dropout_rate": 0.0, "shape": asdict(shape), "limits": limits},
+        shims=[TorchEncoder()],
+    )

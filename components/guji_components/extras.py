@@ -1,0 +1,15 @@
+"""Say how to install what a heavy job needs."""
+
+from importlib.util import find_spec
+
+_MODULES = {"train": ("torch", "onnx")}
+
+
+class MissingExtraError(ImportError):
+    """A job needs packages that the base install leaves out."""
+
+
+def require(extra: str, job: str) -> None:
+    if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
+        command = f'pip install "guji-pipelines[{extra}]"'
+        raise MissingExtraError(f"{job} needs {' and '.join(missing)}. Install with: {command}")

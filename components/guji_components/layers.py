@@ -1,0 +1,80 @@
+"""Registered architectures: the head that every component uses, and the compact encoders."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from spacy.tokens import Doc
+from spacy.util import registry
+from thinc.api import Model
+from thinc.types import Floats2d
+
+
+@registry.architectures("guji.Head.v1")
+def build_head(tok2vec: Model[list[Doc], list[Floats2d]]) -> Model[list[Doc], Floats2d]:
+    """Score each token of a batch with a linear layer over any encoder or listener."""
+    return Model(
+        "guji_head",
+        _score,
+        init=_initialise,
+        layers=[tok2vec],
+        refs={"tok2vec": tok2vec},
+        dims={"nO": None},
+        params={"W": None, "b": None},
+    )
+
+
+def _initialise(model: Model, X: list[Doc], Y: Floats2d) -> None:  # noqa: N803
+    encoder = model.layers[0].initialize(X=X)
+    width = encoder.maybe_get_dim("nO") or encoder.predict(X)[0].shape[1]
+    model.set_dim("nO", Y.shape[1], force=True)
+    model.set_param("W", model.ops.alloc2f(Y.shape[1], width))
+    model.set_param("b", model.ops.alloc1f(Y.shape[1]))
+
+
+def _score(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
+    ops, encoder = model.ops, model.layers[0]
+    if not model.has_param("W"):
+        raise ValueError("This component has no weights. Train it, or call nlp.initialize().")
+    listens = encoder.name == "tok2vec-listener" and not is_train
+    if listens and any(len(doc.tensor) != len(doc) for doc in docs):
+        # spaCy's listener would hand over zeros, and the result would be nonsense.
+        raise ValueError("This component reads the vectors of 'encoder'. Enable that one too.")
+    weights: Any = model.get_param("W")
+    vectors, backprop_encoder = encoder(docs, is_train)
+    bounds = np.cumsum([0, *map(len, docs)]).tolist()
+    scores = ops.alloc2f(bounds[-1], len(weights))
+    # One product a Doc: rounding then cannot depend on the rest of the batch.
+    for own, start, end in zip(vectors, bounds, bounds[1:], strict=False):
+        if len(own):
+            ops.gemm(own, weights, out=scores[start:end], trans2=True)
+    scores += model.get_param("b")
+
+    def backprop(gradient: Floats2d) -> Any:
+        model.inc_grad("W", ops.gemm(gradient, ops.xp.concatenate(vectors), trans1=True))
+        model.inc_grad("b", gradient.sum(axis=0))
+        return backprop_encoder(ops.xp.split(ops.gemm(gradient, weights), bounds[1:-1]))
+
+    return scores, backprop
+
+
+@registry.architectures("guji.CompactEncoder.v1")
+def build_compact_encoder(
+    shape: dict[str, Any], characters: int = 10_000, ngrams: int = 100_000
+) -> Model[list[Doc], list[Floats2d]]:
+    """The trainable encoder, in torch. Its vocabulary comes from the training data."""
+    from .compact.shape import Shape
+    from .extras import require
+
+    require("train", "Training the compact encoder")
+    from .compact.trainable import build
+
+    return build(Shape(**shape), characters=characters, ngrams=ngrams)
+
+
+@registry.architectures("guji.Int8Encoder.v1")
+def build_int8_encoder(width: int, threads: int = 1) -> Model[list[Doc], list[Floats2d]]:
+    """An exported compact encoder on ONNX Runtime. Training leaves it unchanged."""
+    from .compact.runtime import build
+
+    return build(width, threads)

@@ -1,0 +1,81 @@
+"""Tag words with parts of speech."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from spacy.attrs import IDX, POS, TAG
+from spacy.language import Language
+from spacy.parts_of_speech import IDS
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from .. import units
+from ..batch import Batch
+from ..extensions import TAGS
+from ..loss import log_softmax
+from ..tagset import UNIVERSAL, WHITESPACE
+from .base import Head
+from .segmenter import word_starts
+
+#: The tags of everything but Chinese characters, by symbol.
+_BY_RULE = ["w"] * units.CONTROL + ["x", WHITESPACE, WHITESPACE, "x", "m"]
+
+
+class Tagger(Head):
+    """Sets `token.tag_` and `token.pos_`. A word gets the tag that its characters score highest."""
+
+    needs = "tags"
+
+    @property
+    def classes(self) -> int:
+        return max(len(self.labels), 1)
+
+    def find_labels(self, gold: list[Doc]) -> Iterable[str]:
+        tags = {token.tag_ for doc in gold for token in doc if not token.is_punct}
+        return tags - {"", "w", WHITESPACE}
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+    ) -> None:
+        super().initialize(get_examples, nlp=nlp, labels=labels)
+        # Data with a tag set of its own may also say what each tag is in Universal POS.
+        pairs = Counter((t.tag_, t.pos_) for one in get_examples() for t in one.reference if t.pos)
+        self.cfg["pos"] = dict(pair for pair, _ in reversed(pairs.most_common()))
+
+    def targets(self, batch: Batch, gold: Sequence[Doc]) -> NDArray[np.bool_]:
+        offsets = batch.offsets[0, batch.view.index]
+        numbers = {self.vocab.strings.add(label): n for n, label in enumerate(self.labels)}
+        labels = np.empty(len(offsets), np.int64)
+        for (_, part), doc in zip(batch.each(batch.view.index), gold, strict=True):
+            starts, tags = doc.to_array([IDX, TAG]).T
+            tokens = starts.searchsorted(offsets[part].astype(np.uint64), "right") - 1
+            labels[part] = [numbers.get(tag, -1) for tag in tags[tokens].tolist()]
+        return (labels[:, None] == np.arange(self.classes)) | (labels[:, None] < 0)
+
+    def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
+        view = batch.view
+        starts = np.concatenate([word_starts(doc) for doc in batch.docs])
+        rows = np.flatnonzero(starts[view.index])
+        means = np.add.reduceat(scores, rows)
+        means /= np.diff(rows, append=len(view)).astype(np.float32)[:, None]
+        means = log_softmax(means)
+        best = means.argmax(1)
+
+        firsts = np.flatnonzero(starts)
+        symbols = view.symbols[firsts]
+        by_model = view.codes[rows] > units.NUMBER
+        tags, confidence = symbols.copy(), np.ones(len(firsts), np.float32)
+        tags[symbols > units.NUMBER] = len(_BY_RULE) + best[by_model]
+        confidence[symbols > units.NUMBER] = np.exp(means[np.arange(len(rows)), best])[by_model]
+
+        universal = UNIVERSAL | {WHITESPACE: "SPACE"} | self.cfg.get("pos", {})
+        names = [*_BY_RULE, *(self.labels or ["x"])]
+        keys = [(self.vocab.strings.add(name), IDS[universal.get(name, "X")]) for name in names]
+        batch.write([TAG, POS], np.array(keys, np.uint64)[tags[starts.cumsum() - 1]])
+        batch.store(TAGS, firsts, np.flatnonzero(np.roll(starts, -1)), confidence)
