@@ -1,0 +1,1 @@
+"""Build pipelines: assemble the embedded model, score it, and write training configs."""

@@ -1,0 +1,41 @@
+"""The `guji` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import os
+import signal
+import sys
+from concurrent.futures import BrokenExecutor
+
+import typer
+
+from guji_components.extras import MissingExtraError
+
+from . import annotate, corpus, evaluate, model
+
+app = typer.Typer(
+    help="Punctuation, sentences, words, parts of speech and entities for Classical Chinese.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(annotate.annotate)
+app.command()(annotate.punctuate)
+app.command()(evaluate.evaluate)
+app.add_typer(corpus.app, name="corpus")
+app.add_typer(model.app, name="model")
+
+
+def main() -> None:
+    # An exit, unlike the default action, lets a half-written file be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(prog_name="guji")
+    except BrokenExecutor:
+        sys.exit("guji: a worker was killed, perhaps for lack of memory. Try fewer --workers.")
+    except (OSError, ValueError, MissingExtraError) as error:
+        message = str(error).strip()
+        if isinstance(error, OSError) and error.strerror:
+            where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+            message = where + error.strerror
+        sys.exit(f"guji: {message}")

@@ -1,0 +1,72 @@
+"""`guji model`: train and package pipelines."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer, echo
+
+from guji_components.extras import require
+
+from ..files import replace_whole
+from .options import RECIPE, Corpus, Recipe
+
+app = Typer(help="Train and package pipelines.", no_args_is_help=True)
+
+
+@app.command()
+def config(
+    output: Annotated[Path, Argument(help="The config file to write.")],
+    components: Annotated[
+        str, Option(help="Some of punctuator, senter, ner, segmenter and tagger, with commas.")
+    ],
+    train_encoder: Annotated[
+        bool, Option("--train-encoder", help="Train the encoder too: slower, better, needs torch.")
+    ] = False,
+) -> None:
+    """Write a `spacy train` config for new components on the embedded encoder."""
+    from ..building.configs import training_config
+
+    heads = [name.strip() for name in components.split(",")]
+    written = training_config(heads, train_encoder=train_encoder)
+    with replace_whole(output) as file:
+        file.write(written.to_bytes(interpolate=False))
+
+
+@app.command()
+def train(
+    stage: Annotated[str, Argument(help="A stage of the recipe.")],
+    output: Annotated[Path, Argument(help="The checkpoint. If it exists, training resumes.")],
+    corpus: Corpus,
+    start: Annotated[Path | None, Option(help="The checkpoint of the stage before.")] = None,
+    recipe: Recipe = RECIPE,
+    compile_: Annotated[
+        bool,
+        Option("--compile/--no-compile", help="Use torch.compile, which needs a C++ compiler."),
+    ] = False,
+) -> None:
+    """Run one stage of training the compact encoder and its heads."""
+    require("train", "guji model train")
+    from ..pretraining.recipe import Recipe
+    from ..pretraining.trainer import train
+
+    train(Recipe.load(recipe), stage, corpus, output, start=start, compiled=compile_, report=echo)
+
+
+@app.command()
+def embed(
+    stage: Annotated[str, Argument(help="The stage that made the checkpoint.")],
+    checkpoint: Annotated[Path, Argument(help="A checkpoint that has all five heads.")],
+    package: Annotated[Path, Argument(help="The folder to write models/lzh and meta.json in.")],
+    corpus: Corpus,
+    recipe: Recipe = RECIPE,
+) -> None:
+    """Export a checkpoint as an int8 pipeline, score it, and put it in a package."""
+    require("train", "guji model embed")
+    from ..building.assemble import assemble
+    from ..building.embed import embed
+    from ..pretraining.recipe import Recipe
+
+    nlp = assemble(Recipe.load(recipe), stage, corpus, checkpoint)
+    for name, scores in embed(nlp, corpus, package).items():
+        totals = (f"{measure} {100 * f:.2f}" for measure, f in scores.items() if ":" not in measure)
+        print(f"{name}: {', '.join(totals)}")

@@ -1,0 +1,1 @@
+"""Public corpora: fetching, reading, splitting and conversion for training."""

@@ -1,0 +1,84 @@
+"""Turn the public corpora into the arrays that train the embedded model, and its test files."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import spacy
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from guji_components.batch import Batch
+from guji_components.compact.vocabulary import Vocabulary
+from guji_components.units import read_units
+from guji_components.view import View
+
+from ..pretraining.dataset import Dataset
+from ..pretraining.recipe import Recipe
+from . import weak
+from .gold import labelled_doc
+from .labelled import Passage, format_bio, format_evahan
+from .splits import Splits
+
+_ENTITIES = ["BOOK", "LOC", "OFFICE", "PERSON", "TIME"]
+#: One in this many paragraphs of the histories is labelled by rule.
+_RULE_LABELLED = 12
+
+
+def prepare(splits: Splits, recipe: Recipe, output: Path) -> None:
+    output.mkdir(parents=True, exist_ok=True)
+    write_raw(splits, recipe, output)
+    write_labelled(splits, output)
+    write_held_out(splits, output)
+
+
+def write_raw(splits: Splits, recipe: Recipe, output: Path) -> None:
+    view = View.of([read_units(paragraph)[1] for paragraph in splits.train])
+    Dataset(view.codes, view.context, view.first).save(output / "raw.npz")
+    limits = {"characters": recipe.characters, "ngrams": recipe.ngrams}
+    arrays: dict = Vocabulary.count(view.codes, view.first, **limits).arrays()
+    np.savez(output / "vocabulary.npz", **arrays)
+
+
+def write_held_out(splits: Splits, output: Path) -> None:
+    for split in ("dev", "test"):
+        files = {
+            "evahan": map(format_evahan, splits.labelled[f"evahan-{split}"]),
+            "chisiec": map(format_bio, splits.labelled[f"chisiec-{split}"]),
+            "histories": splits.held_out[split],
+        }
+        for name, lines in files.items():
+            (output / f"{name}-{split}.txt").write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def write_labelled(splits: Splits, output: Path) -> None:
+    nlp = spacy.blank("lzh")
+    evahan = weak.evahan_paragraphs(splits.labelled["evahan-train"])
+    tags = sorted({tag for passage in evahan for _, _, tag in passage.words} - {"", "w"})
+    labels = {"segmenter": [], "tagger": tags, "ner": _ENTITIES}
+    (output / "labels.json").write_text(json.dumps(labels), "utf-8")
+    for head, own in labels.items():
+        nlp.add_pipe(f"guji_{head}", head).cfg["labels"] = own  # type: ignore[attr-defined]
+
+    def write(name: str, passages: Iterable[Passage], *annotated: str) -> None:
+        docs = [
+            labelled_doc(nlp.vocab, one, annotated, complete=name == "evahan") for one in passages
+        ]
+        _dataset(nlp, docs).save(output / f"{name}.npz")
+
+    write("evahan", evahan, "PERSON", "LOC", "TIME")
+    chisiec = map(weak.names_as_words, splits.labelled["chisiec-train"])
+    write("chisiec", chisiec, "PERSON", "LOC", "OFFICE", "BOOK")
+    # C-CLUE's offices take in the place before them, and its states are organisations.
+    write("c-clue", map(weak.names_as_words, splits.labelled["c-clue-train"]), "PERSON", "LOC")
+    histories = splits.train_histories[::_RULE_LABELLED]
+    write("rules", (Passage(text, entities=weak.titles(text)) for text in histories), "BOOK")
+
+
+def _dataset(nlp: Language, gold: list[Doc]) -> Dataset:
+    """The components themselves say what the gold Docs teach, as they do in `spacy train`."""
+    batch = Batch([nlp.make_doc(doc.text) for doc in gold])
+    targets = {name: head.targets(batch, gold) for name, head in nlp.pipeline}  # type: ignore[attr-defined]
+    taught = {name: allowed for name, allowed in targets.items() if not allowed.all()}
+    return Dataset(batch.view.codes, batch.view.context, batch.view.first, taught)

@@ -1,0 +1,1 @@
+"""Read raw text, and write annotated text."""

@@ -1,0 +1,79 @@
+"""Stream the lines of a text file in any of the usual encodings."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import chardet
+
+STANDARD_INPUT = Path("-")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs")
+_HEAD_BYTES = 200_000
+
+
+class _Replay(io.RawIOBase):
+    """A stream whose head was already read, as a pipe cannot be rewound."""
+
+    def __init__(self, head: bytes, rest: BinaryIO, progress: Callable[[int], Any]) -> None:
+        self._head, self._rest, self._progress = io.BytesIO(head), rest, progress
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._head.readinto(buffer)
+        if not count and len(self._head.getbuffer()) == _HEAD_BYTES:
+            count = self._rest.readinto(buffer)  # type: ignore[attr-defined]
+        self._progress(count)
+        return count
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def read_lines(
+    path: Path,
+    encoding: str | None = None,
+    *,
+    longest: int = sys.maxsize - 3,
+    progress: Callable[[int], Any] = lambda count: None,
+) -> Iterator[str]:
+    """Yield each line with its line ending, without any byte order mark.
+
+    A line of more than `longest` characters is refused. `progress` is told of the bytes read.
+    """
+    name = name_of(path)
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if encoding is None:
+            options: dict[str, Any] = {"include_encodings": _ENCODINGS, "no_match_encoding": None}
+            encoding = chardet.detect(head, compat_names=False, **options)["encoding"]
+        if encoding is None:
+            raise ValueError(
+                f"{name} is not text in UTF-8, UTF-16, GB18030 or Big5. "
+                "If it is text, name its encoding with --encoding."
+            )
+        try:
+            text = io.TextIOWrapper(
+                io.BufferedReader(_Replay(head, file, progress)), encoding, newline=""
+            )
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not a text encoding") from None
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(longest + 3), ""), 1):
+                line = line.removeprefix("\ufeff") if number == 1 else line
+                if len(line.rstrip("\r\n")) > longest:
+                    raise ValueError(
+                        f"{name}, line {number}: longer than {longest:,} characters. "
+                        "Break it into paragraphs."
+                    )
+                yield line
+        except UnicodeError as error:
+            reason = getattr(error, "reason", error)
+            raise ValueError(
+                f"{name} is not valid {encoding} ({reason}). Name its encoding with --encoding."
+            ) from None

@@ -1,0 +1,1 @@
+"""Training of the compact encoder. Needs only torch and numpy, not spaCy."""

@@ -1,0 +1,104 @@
+"""Draw training batches. A batch depends only on the seed and the step, so runs can resume."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from guji_components.compact.vocabulary import MASK, UNKNOWN, Vocabulary
+from guji_components.units import MARKS, STOP
+from guji_components.view import MARK_BITS
+
+from .dataset import Dataset
+from .recipe import Source
+
+_LONGEST_PASSAGE = 400
+#: The share of passages without their marks that still show quotes and brackets.
+_BRACKETS_ONLY = 0.3
+
+
+@dataclass
+class Batch:
+    """One source's part of a step."""
+
+    features: NDArray[np.int32]
+    #: The rows of `features` that hold characters. The arrays below have a row for each.
+    places: NDArray[np.int64]
+    ids: NDArray[np.uint16]
+    masked: NDArray[np.bool_]
+    targets: dict[str, NDArray[np.bool_]]
+
+
+class Sampler:
+    """Goes through a corpus in shuffled passages, cut afresh in each epoch."""
+
+    def __init__(
+        self, data: Dataset, source: Source, vocabulary: Vocabulary, *, gap: int, seed: list[int]
+    ) -> None:
+        self.data, self.source, self.vocabulary = data, source, vocabulary
+        self.gap, self.seed = gap, seed
+        after_stop = np.roll(data.context & MARK_BITS, 1) >= STOP
+        self._sentences = np.flatnonzero(data.first | after_stop)
+        self._epoch = -1
+        self._start_epoch()
+
+    def _start_epoch(self) -> None:
+        self._epoch += 1
+        rng = np.random.default_rng([*self.seed, 0, self._epoch])
+        sentences = self._sentences
+        cut = self.data.first[sentences] | (rng.random(len(sentences)) < self.source.cut)
+        cut[1:] |= np.diff((sentences + rng.integers(_LONGEST_PASSAGE)) // _LONGEST_PASSAGE) > 0
+        bounds = np.append(sentences[cut], len(self.data.first))
+        self._passages = np.stack((bounds[:-1], bounds[1:]), 1)[rng.permutation(len(bounds) - 1)]
+        self._next = 0
+
+    def classes(self) -> dict[str, int]:
+        """The heads that this source teaches, and how many classes each has."""
+        return {head: allowed.shape[1] for head, allowed in self._targets(np.arange(1)).items()}
+
+    def _targets(self, rows: NDArray[np.int64]) -> dict[str, NDArray[np.bool_]]:
+        targets = {head: allowed[rows] for head, allowed in self.data.targets.items()}
+        if self.source.punctuation:
+            marks = self.data.context[rows] & MARK_BITS
+            targets["punctuator"] = np.eye(len(MARKS) + 1, dtype=bool)[marks]
+            targets["senter"] = np.stack((marks < STOP, marks >= STOP), 1)
+        return targets
+
+    def take(self) -> list[tuple[int, int]]:
+        """Return the passages of the next batch. The last is cut short, and its rest comes next."""
+        room = self.source.places - self.gap
+        taken = []
+        while room > self.gap:
+            if self._next == len(self._passages):
+                self._start_epoch()
+            start, end = self._passages[self._next].tolist()
+            stop = min(end, start + room - self.gap)
+            taken.append((start, stop))
+            room -= stop - start + self.gap
+            if stop == end:
+                self._next += 1
+            else:
+                self._passages[self._next, 0] = stop
+        return taken
+
+    def batch(self, step: int) -> Batch:
+        source, rng = self.source, np.random.default_rng([*self.seed, 1, step])
+        passages = self.take()
+        rows = np.concatenate([np.arange(*passage) for passage in passages])
+        owner = np.repeat(np.arange(len(passages)), [end - start for start, end in passages])
+        first = np.diff(owner, prepend=-1) > 0
+
+        context = self.data.context[rows]
+        marks = context & MARK_BITS
+        mode, share, brackets = rng.random((3, len(passages)))
+        share = np.where(mode < source.all_marks + source.some_marks, share, 0)
+        share = np.where(mode < source.all_marks, 1, share)
+        brackets = (brackets < _BRACKETS_ONLY) | (share > 0)
+        shown = marks * (rng.random(len(rows)) < share[owner]) + (context - marks) * brackets[owner]
+
+        ids = self.vocabulary.lookup(self.data.codes[rows])
+        masked = (rng.random(len(rows)) < source.mask) & (ids != UNKNOWN)
+        seen = np.where(masked, np.uint16(MASK), ids)
+        features, places = self.vocabulary.features(seen, shown, first, self.gap)
+        features = np.pad(features, ((0, source.places - len(features)), (0, 0)))
+        return Batch(features, places, ids, masked, self._targets(rows))

@@ -1,0 +1,69 @@
+"""The settings of a training run, read from a TOML file."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from guji_components.compact.shape import Shape
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """One corpus's part in every batch."""
+
+    #: The stem of its `.npz` file.
+    name: str
+    #: Places in each batch, gaps included.
+    places: int
+    #: The weight of its loss.
+    weight: float = 1.0
+    #: Whether its own marks train the punctuator and the sentence splitter.
+    punctuation: bool = False
+    #: The chance that a sentence starts a new passage.
+    cut: float = 0.05
+    #: The shares of passages that keep all their marks, and only some. The rest keep none.
+    all_marks: float = 0.0
+    some_marks: float = 0.0
+    #: The share of characters that are masked.
+    mask: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    steps: int
+    sources: list[Source]
+    #: Peak learning rates: of the blocks' matrices (Muon), the n-gram table (Adagrad), the
+    #: character table and everything else (both AdamW).
+    matrix_rate: float
+    ngram_rate: float
+    character_rate: float
+    rate: float
+    weight_decay: float = 0.01
+    #: The share of steps, at the end, over which the rates fall to zero.
+    decay: float = 0.5
+    #: The weight of the loss for guessing masked characters.
+    mask_weight: float = 0.0
+    dropout: float = 0.0
+    ngram_dropout: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    seed: int
+    #: The most characters and n-grams that the vocabulary may hold.
+    characters: int
+    ngrams: int
+    shape: Shape
+    stages: dict[str, Stage]
+
+    @classmethod
+    def load(cls, path: Path) -> "Recipe":
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        try:
+            stages = {
+                name: Stage(**stage | {"sources": [Source(**one) for one in stage["sources"]]})
+                for name, stage in settings["stages"].items()
+            }
+            return cls(**settings | {"shape": Shape(**settings["shape"]), "stages": stages})
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"{path} has a missing or unknown setting: {error}") from None

@@ -1,0 +1,11 @@
+"""Map each import name to its folder. Everything else is in pyproject.toml."""
+
+from setuptools import find_packages, setup
+
+setup(
+    packages=find_packages(include=["guji_pipelines*"]) + find_packages("components"),
+    package_dir={
+        "guji_components": "components/guji_components",
+        "guji_pipelines": "guji_pipelines",
+    },
+)
