@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +31,16 @@ def batched(docs: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
         yield batch
 
 
+def read_columns(doc: Any, attributes: list[int]) -> NDArray[np.uint64]:
+    """`Doc.to_array`, with the types that it really has."""
+    return doc.to_array(attributes).reshape(-1, len(attributes))
+
+
+def write_columns(doc: Any, attributes: list[int], values: NDArray[np.uint64]) -> None:
+    if len(values):
+        doc.from_array(attributes, values)
+
+
 class Batch:
     """Tokens are numbered through the whole batch. Rows are those of `view`: content tokens."""
 
@@ -44,13 +55,11 @@ class Batch:
             yield doc, slice(start, end)
 
     def read(self, attributes: list[int]) -> NDArray[np.uint64]:
-        arrays = [doc.to_array(attributes) for doc in self.docs]
-        return np.concatenate(arrays).reshape(-1, len(attributes))
+        return np.concatenate([read_columns(doc, attributes) for doc in self.docs])
 
     def write(self, attributes: list[int], values: NDArray[np.uint64]) -> None:
         for doc, part in self.each():
-            if len(doc):
-                doc.from_array(attributes, values[part])
+            write_columns(doc, attributes, values[part])
 
     @cached_property
     def offsets(self) -> NDArray[np.int32]:
@@ -65,23 +74,27 @@ class Batch:
         for doc, part in self.each(firsts):
             doc.user_data[key] = starts[part], ends[part], values[part]
 
-    def locate(self, offsets: Sequence[NDArray], tokens: NDArray[np.int64]) -> NDArray[np.int64]:
-        """For offsets in each Doc, find the last of `tokens` that starts before each offset."""
-        starts = self.offsets[0, tokens]
-        found = [
-            starts[part].searchsorted(own) + (part.start - 1)
-            for (_, part), own in zip(self.each(tokens), offsets, strict=True)
-        ]
-        return np.concatenate(found)
+    def by_row(self, values: Sequence) -> NDArray:
+        """Repeat a value for each Doc over that Doc's rows."""
+        return np.repeat(values, np.diff(self.view.index.searchsorted(self.view.bounds)), axis=0)
+
+    def align(
+        self, gold: Sequence[Doc], attributes: list[int]
+    ) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        """Return the gold token that each row lies in, and each attribute of all gold tokens."""
+        tables = [read_columns(doc, [IDX, *attributes]) for doc in gold]
+        offsets = self.offsets[0, self.view.index].astype(np.uint64)
+        tokens, before = [], 0
+        for (_, part), table in zip(self.each(self.view.index), tables, strict=True):
+            tokens.append(table[:, 0].searchsorted(offsets[part], "right") + (before - 1))
+            before += len(table)
+        return np.concatenate(tokens), np.concatenate(tables).T[1:]
 
     def marks(self, docs: Sequence[Doc] | None = None) -> NDArray[np.uint8]:
         """The mark after each row, written or restored. `docs` may be gold for the same texts."""
-        marks = self.view.marks
-        restored = [doc.user_data.get(RESTORED, _NO_MARKS) for doc in docs or self.docs]
-        if any(len(offsets) for offsets, _, _ in restored):
-            rows = self.locate([offsets for offsets, _, _ in restored], self.view.index)
-            marks[rows] = np.concatenate([symbols for _, symbols, _ in restored])
+        marks, starts = self.view.marks, self.offsets[0, self.view.index]
+        for (_, part), doc in zip(self.each(self.view.index), docs or self.docs, strict=True):
+            if RESTORED in doc.user_data:
+                offsets, symbols, _ = doc.user_data[RESTORED]
+                marks[part][starts[part].searchsorted(offsets) - 1] = symbols
         return marks
-
-
-_NO_MARKS = (np.zeros(0, np.int32), np.zeros(0, np.uint8), np.zeros(0, np.float32))

@@ -34,7 +34,8 @@ def marks(doc: Doc) -> list[Mark]:
 
 
 def insert_marks(text: str, restored: list[Mark]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for mark in restored:
         pieces += text[done : mark.offset], mark.text
         done = mark.offset

@@ -1,6 +1,7 @@
 """Registered architectures: the head that every component uses, and the compact encoders."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,9 @@ def _score(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Cal
     weights: Any = model.get_param("W")
     vectors, backprop_encoder = encoder(docs, is_train)
     bounds = np.cumsum([0, *map(len, docs)]).tolist()
-    scores = ops.alloc2f(bounds[-1], len(weights))
+    scores: Any = ops.alloc2f(bounds[-1], len(weights))
     # One product a Doc: rounding then cannot depend on the rest of the batch.
-    for own, start, end in zip(vectors, bounds, bounds[1:], strict=False):
+    for own, (start, end) in zip(vectors, pairwise(bounds), strict=True):
         if len(own):
             ops.gemm(own, weights, out=scores[start:end], trans2=True)
     scores += model.get_param("b")

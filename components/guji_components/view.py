@@ -77,7 +77,7 @@ class View:
     @property
     def marks(self) -> NDArray[np.uint8]:
         """The strongest mark that the text has after each content unit, or 0."""
-        return self.context & MARK_BITS
+        return self.context & np.uint8(MARK_BITS)
 
     @property
     def last(self) -> NDArray[np.bool_]:

@@ -35,9 +35,10 @@ def assemble(recipe: Recipe, stage: str, corpus: Path, checkpoint: Path) -> Lang
     labels = json.loads((corpus / "labels.json").read_text("utf-8"))
     for name in HEADS:
         head: Any = nlp.add_pipe(f"guji_{name}", name, config=listening_head(width))
-        head.cfg["labels"] = labels.get(name, [])
+        trained = "words" if name in ("segmenter", "tagger") else name
+        head.cfg["labels"] = labels.get(trained, [])
         head.model.set_dim("nO", head.classes)
-        head.model.set_param("W", weights[f"heads.{name}.weight"].numpy())
-        head.model.set_param("b", weights[f"heads.{name}.bias"].numpy())
+        head.model.set_param("W", weights[f"heads.{trained}.weight"].numpy())
+        head.model.set_param("b", weights[f"heads.{trained}.bias"].numpy())
     nlp.add_pipe("guji_merger", "merger")
     return nlp

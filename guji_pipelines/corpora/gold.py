@@ -11,6 +11,7 @@ from spacy.attrs import SENT_START
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
+from guji_components.batch import write_columns
 from guji_components.extensions import ENTITY_LABELS, PARTIAL_WORDS, RESTORED
 from guji_components.units import NUMBER, STOP, read_units, split_units
 from guji_components.view import View
@@ -21,9 +22,9 @@ from .labelled import ENTITY_OF_TAG, Passage, read_bio, read_evahan, without_pun
 
 
 def labelled_doc(vocab: Vocab, passage: Passage, labels: Sequence[str], *, complete: bool) -> Doc:
-    """Make a Doc whose corpus annotates the entity `labels`, and all words if `complete`.
+    """Make a Doc whose corpus annotates all entities with these `labels`, and all words if `complete`.
 
-    An entity with any other label marks a stretch about which nothing is known.
+    An entity with an empty label marks a stretch about which nothing is known.
     """
     text = passage.text
     cuts = {0, *accumulate(map(len, split_units(text)))}
@@ -39,7 +40,7 @@ def labelled_doc(vocab: Vocab, passage: Passage, labels: Sequence[str], *, compl
     for start, end, label in passage.entities:
         first, stop = token_at[start], token_at[end]
         known = [f"B-{label}"] + [f"I-{label}"] * (stop - first - 1)
-        ents[first:stop] = known if label in labels else [""] * len(known)
+        ents[first:stop] = known if label else [""] * len(known)
     user_data = {ENTITY_LABELS: list(labels), PARTIAL_WORDS: not complete}
     return Doc(vocab, words, [False] * len(words), tags=tags, ents=ents, user_data=user_data)
 
@@ -58,7 +59,8 @@ def punctuated_doc(vocab: Vocab, paragraph: str) -> Doc:
     doc.user_data[RESTORED] = ends[marked], view.marks[marked], np.ones(marked.sum(), np.float32)
     doc.user_data[PARTIAL_WORDS] = True
     starts = np.where(np.roll(view.marks >= STOP, 1) | view.first, 1, -1)
-    return doc.from_array([SENT_START], starts.astype(np.uint64))
+    write_columns(doc, [SENT_START], starts.astype(np.uint64))
+    return doc
 
 
 def detect_format(line: str) -> Format:

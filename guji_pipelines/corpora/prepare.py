@@ -34,10 +34,14 @@ def prepare(splits: Splits, recipe: Recipe, output: Path) -> None:
 
 
 def write_raw(splits: Splits, recipe: Recipe, output: Path) -> None:
-    view = View.of([read_units(paragraph)[1] for paragraph in splits.train])
-    Dataset(view.codes, view.context, view.first).save(output / "raw.npz")
+    codes, first = [], []
+    for name, paragraphs in (("histories", splits.histories), ("other-works", splits.other_works)):
+        view = View.of([read_units(paragraph)[1] for paragraph in paragraphs])
+        Dataset(view.codes, view.context, view.first).save(output / f"{name}.npz")
+        codes.append(view.codes)
+        first.append(view.first)
     limits = {"characters": recipe.characters, "ngrams": recipe.ngrams}
-    arrays: dict = Vocabulary.count(view.codes, view.first, **limits).arrays()
+    arrays: dict = Vocabulary.count(np.hstack(codes), np.hstack(first), **limits).arrays()
     np.savez(output / "vocabulary.npz", **arrays)
 
 
@@ -56,24 +60,27 @@ def write_labelled(splits: Splits, output: Path) -> None:
     nlp = spacy.blank("lzh")
     evahan = weak.evahan_paragraphs(splits.labelled["evahan-train"])
     tags = sorted({tag for passage in evahan for _, _, tag in passage.words} - {"", "w"})
-    labels = {"segmenter": [], "tagger": tags, "ner": _ENTITIES}
+    labels = {"words": tags, "ner": _ENTITIES}
     (output / "labels.json").write_text(json.dumps(labels), "utf-8")
-    for head, own in labels.items():
-        nlp.add_pipe(f"guji_{head}", head).cfg["labels"] = own  # type: ignore[attr-defined]
+    for head, factory in (("words", "guji_tagger"), ("ner", "guji_ner")):
+        nlp.add_pipe(factory, head).cfg["labels"] = labels[head]  # type: ignore[attr-defined]
 
     def write(name: str, passages: Iterable[Passage], *annotated: str) -> None:
-        docs = [
-            labelled_doc(nlp.vocab, one, annotated, complete=name == "evahan") for one in passages
-        ]
+        complete = name.startswith("evahan")
+        docs = [labelled_doc(nlp.vocab, one, annotated, complete=complete) for one in passages]
         _dataset(nlp, docs).save(output / f"{name}.npz")
 
     write("evahan", evahan, "PERSON", "LOC", "TIME")
+    dev = weak.evahan_paragraphs(splits.labelled["evahan-dev"])
+    write("evahan-with-dev", evahan + dev, "PERSON", "LOC", "TIME")
     chisiec = map(weak.names_as_words, splits.labelled["chisiec-train"])
     write("chisiec", chisiec, "PERSON", "LOC", "OFFICE", "BOOK")
     # C-CLUE's offices take in the place before them, and its states are organisations.
-    write("c-clue", map(weak.names_as_words, splits.labelled["c-clue-train"]), "PERSON", "LOC")
-    histories = splits.train_histories[::_RULE_LABELLED]
-    write("rules", (Passage(text, entities=weak.titles(text)) for text in histories), "BOOK")
+    c_clue = (weak.trust_only(one, "PERSON", "LOC") for one in splits.labelled["c-clue-train"])
+    write("c-clue", map(weak.names_as_words, c_clue), "PERSON", "LOC")
+    eras = weak.find_eras(splits.histories)
+    ruled = (weak.by_rule(text, eras) for text in splits.histories[::_RULE_LABELLED])
+    write("rules", ruled, "BOOK")
 
 
 def _dataset(nlp: Language, gold: list[Doc]) -> Dataset:

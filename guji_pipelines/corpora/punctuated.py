@@ -45,7 +45,7 @@ def clean_paragraphs(text: str) -> list[str]:
     Markup goes, and a bracketed note becomes a paragraph of its own. Headings, modern
     commentary, damaged lines and lines with too few marks to trust are left out.
     """
-    paragraphs = []
+    paragraphs: list[str] = []
     for line in _LINE_BREAK.sub("\n", text).splitlines():
         line = _MARKUP.sub("", line)
         notes = ["".join(groups) for groups in _NOTE.findall(line)]

@@ -3,7 +3,7 @@
 import io
 import zipfile
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, filterfalse
 
 from .labelled import Passage, read_bio, read_evahan, tagged_passage
 from .overlap import Passages
@@ -18,9 +18,9 @@ _EVAHAN_DEV_SHARE = 0.1
 class Splits:
     #: Passages by `corpus-split`.
     labelled: dict[str, list[Passage]]
-    #: Punctuated paragraphs to train on, and those of them that come from the histories.
-    train: list[str]
-    train_histories: list[str]
+    #: Punctuated paragraphs to train on.
+    histories: list[str]
+    other_works: list[str]
     #: Paragraphs of the held-out chapters of the histories, by split.
     held_out: dict[str, list[str]]
 
@@ -81,4 +81,5 @@ def make_splits(sources: Sources) -> Splits:
         own = [one for chapter in chapters if chapter.split == split for one in chapter.paragraphs]
         own = [paragraph for paragraph in own if paragraph not in paragraphs]
         held_out[split] = list(compress(own, ~Passages(own).found_in(seen)))
-    return Splits(labelled, train, list(filter(paragraphs.get, train)), held_out)
+    histories, others = filter(paragraphs.get, train), filterfalse(paragraphs.get, train)
+    return Splits(labelled, list(histories), list(others), held_out)

@@ -11,6 +11,7 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, POS, SENT_START, TAG
 from spacy.parts_of_speech import NAMES
 from spacy.tokens import Doc
 
+from guji_components.batch import read_columns
 from guji_components.extensions import ENTITIES, TAGS, WORDS, confidences, insert_marks, marks
 from guji_components.pipes.ner import IOB_BEGIN, IOB_INSIDE
 
@@ -30,7 +31,7 @@ class _Words:
     """The words of a Doc as columns, whitespace left out. Token objects would cost more."""
 
     def __init__(self, doc: Doc, text: str) -> None:
-        table = doc.to_array([IDX, LENGTH, TAG, POS, ENT_IOB, ENT_TYPE, SENT_START])
+        table = read_columns(doc, [IDX, LENGTH, TAG, POS, ENT_IOB, ENT_TYPE, SENT_START])
         table[:, 1] += table[:, 0]
         self.sentence_starts: list[int] = table[table[:, -1] == 1, 0].tolist()
         forms = [text[start:end] for start, end in table[:, :2].tolist()]

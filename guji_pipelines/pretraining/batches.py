@@ -27,6 +27,8 @@ class Batch:
     ids: NDArray[np.uint16]
     masked: NDArray[np.bool_]
     targets: dict[str, NDArray[np.bool_]]
+    #: The features with nothing hidden, if a teacher is to read them.
+    whole: NDArray[np.int32] | None
 
 
 class Sampler:
@@ -101,4 +103,7 @@ class Sampler:
         seen = np.where(masked, np.uint16(MASK), ids)
         features, places = self.vocabulary.features(seen, shown, first, self.gap)
         features = np.pad(features, ((0, source.places - len(features)), (0, 0)))
-        return Batch(features, places, ids, masked, self._targets(rows))
+        whole = (
+            self.vocabulary.features(ids, context, first, self.gap)[0] if source.taught else None
+        )
+        return Batch(features, places, ids, masked, self._targets(rows), whole)

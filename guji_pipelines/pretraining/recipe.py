@@ -26,6 +26,8 @@ class Source:
     some_marks: float = 0.0
     #: The share of characters that are masked.
     mask: float = 0.0
+    #: The weight of the words and entities that the teacher finds in the whole, punctuated text.
+    taught: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +35,8 @@ class Stage:
     steps: int
     sources: list[Source]
     #: Peak learning rates: of the blocks' matrices (Muon), the n-gram table (Adagrad), the
-    #: character table and everything else (both AdamW).
+    #: character table and everything else (both AdamW). With a `matrix_rate` of 0 the matrices
+    #: count as everything else, which suits small corpora.
     matrix_rate: float
     ngram_rate: float
     character_rate: float
@@ -43,6 +46,10 @@ class Stage:
     decay: float = 0.5
     #: The weight of the loss for guessing masked characters.
     mask_weight: float = 0.0
+    #: Whether the heads and the layer under them start afresh, not from the stage before.
+    fresh_heads: bool = False
+    #: The teacher starts as the stage before. Each step moves it this share towards the student.
+    teacher_rate: float = 0.0
     dropout: float = 0.0
     ngram_dropout: float = 0.0
 
@@ -64,6 +71,7 @@ class Recipe:
                 name: Stage(**stage | {"sources": [Source(**one) for one in stage["sources"]]})
                 for name, stage in settings["stages"].items()
             }
-            return cls(**settings | {"shape": Shape(**settings["shape"]), "stages": stages})
+            settings.update(shape=Shape(**settings["shape"]), stages=stages)
+            return cls(**settings)
         except (KeyError, TypeError) as error:
             raise ValueError(f"{path} has a missing or unknown setting: {error}") from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class StoredEncoder(Shim):
         if len(view):
             features, places = self.features(view)
             edges = [*places.searchsorted(np.arange(0, len(features), _WINDOW)).tolist(), len(view)]
-            for first, stop in zip(edges, edges[1:], strict=False):
+            for first, stop in pairwise(edges):
                 if first < stop:
                     start = max(places[first] - self.shape.reach, 0)
                     window = self.run(features[start : places[stop - 1] + self.shape.reach + 1])

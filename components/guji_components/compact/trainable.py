@@ -55,7 +55,7 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], 
     encoder: Any = model.shims[0]
     features, places = encoder.features(batch.view)
     output = encoder.forward(features, model.attrs["dropout_rate"])[places]
-    vectors = model.ops.alloc2f(len(batch.view.symbols), model.get_dim("nO"))
+    vectors: Any = model.ops.alloc2f(len(batch.view.symbols), model.get_dim("nO"))
     vectors[batch.view.index] = torch2xp(output)
 
     def backprop(gradients: list[Any]) -> list:

@@ -52,6 +52,11 @@ class Head(TrainablePipe):
     def find_labels(self, gold: list[Doc]) -> Iterable[str]:
         return ()
 
+    def number(self, keys: NDArray[np.uint64]) -> NDArray[np.int64]:
+        """Return the place in `labels` of each string's key, or -1."""
+        numbers = {self.vocab.strings.add(label): n for n, label in enumerate(self.labels)}
+        return np.array([numbers.get(key, -1) for key in keys.tolist()], np.int64)
+
     def targets(self, batch: Batch, gold: Sequence[Doc]) -> NDArray[np.bool_]:
         """Say which classes the gold Docs allow in each row. All, where they do not say."""
         raise NotImplementedError
@@ -81,7 +86,7 @@ class Head(TrainablePipe):
     def get_loss(self, examples: Sequence[Example], scores: Any) -> tuple[float, Any]:
         batch, allowed = self._targets_of(examples)
         rows = batch.view.index
-        gradient = np.zeros(scores.shape, np.float32)
+        gradient: Any = np.zeros(scores.shape, np.float32)
         loss, gradient[rows] = partial_cross_entropy(self.model.ops.to_numpy(scores)[rows], allowed)
         return loss, self.model.ops.asarray2f(gradient / max(len(rows), 1))
 

@@ -33,5 +33,6 @@ class Encoder(Tok2Vec):
         from ..compact.export import restore
 
         source: Any = load_model(start_from).get_pipe("encoder")
-        exported, own = source.model.shims[0], self.model.shims[0]
+        own: Any = self.model.shims[0]
+        exported = source.model.shims[0]
         own.fill(exported.shape, exported.vocabulary, restore(exported.weights()))

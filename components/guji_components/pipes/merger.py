@@ -10,8 +10,9 @@ import numpy as np
 from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE, IDX, POS, SENT_START, TAG
 from spacy.tokens import Doc, Span, SpanGroup
 
+from ..batch import read_columns, write_columns
 from ..language import SYMBOLS, text_and_symbols
-from .segmenter import WORD_STARTS, fixed_boundaries, word_starts
+from .words import WORD_STARTS, fixed_boundaries, word_starts
 
 _CARRIED = [ENT_IOB, SENT_START, ENT_TYPE, ENT_ID, ENT_KB_ID, TAG, POS]
 
@@ -20,7 +21,7 @@ def merge_words(doc: Doc) -> Doc:
     """Return the Doc with a token for each word. A word has its first character's annotation."""
     text, _ = text_and_symbols(doc)
     doc.tensor = np.zeros(0, np.float32)
-    values = doc.to_array([IDX, *_CARRIED])
+    values = read_columns(doc, [IDX, *_CARRIED])
     starts = word_starts(doc) | fixed_boundaries(values[:, 1], values[:, 2])
     offsets = values[:, 0].astype(np.int64)
     firsts = np.flatnonzero(starts)
@@ -41,8 +42,7 @@ def merge_words(doc: Doc) -> Doc:
         key: value for key, value in doc.user_data.items() if key not in (SYMBOLS, WORD_STARTS)
     }
     merged = Doc(doc.vocab, words, spaces, user_data=user_data)
-    if words:
-        merged.from_array(_CARRIED, values[firsts, 1:])
+    write_columns(merged, _CARRIED, values[firsts, 1:])
     word_of = [*(starts.cumsum() - 1).tolist(), len(words)] if doc.spans else []
     for name, group in doc.spans.items():
         spans = [

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, SENT_START
+from spacy.attrs import ENT_IOB, ENT_TYPE, SENT_START
 from spacy.tokens import Doc
 
 from .. import units
@@ -30,23 +30,15 @@ class EntityRecognizer(Head):
         return (entity.label_ for doc in gold for entity in doc.ents)
 
     def targets(self, batch: Batch, gold: Sequence[Doc]) -> NDArray[np.bool_]:
-        allowed = np.ones((len(batch.view), self.classes), bool)
-        offsets = batch.offsets[0, batch.view.index]
-        numbers = {self.vocab.strings.add(label): n for n, label in enumerate(self.labels)}
-        for (_, part), doc in zip(batch.each(batch.view.index), gold, strict=True):
-            starts, iob, types = doc.to_array([IDX, ENT_IOB, ENT_TYPE]).T
-            tokens = starts.searchsorted(offsets[part].astype(np.uint64), "right") - 1
-            labels = np.array([numbers.get(type_, -1) for type_ in types.tolist()], np.int64)[
-                tokens
-            ]
-            inside = (labels >= 0) & (iob[tokens] % 2 == 1)
-            classes = 4 * labels + positions(np.cumsum(iob != IOB_INSIDE)[tokens])
-            rows = allowed[part]
-            rows[inside] = np.eye(self.classes, dtype=bool)[classes[inside]]
-            # Outside the entities of a corpus, the labels that it lacks remain possible.
-            annotated = doc.user_data.get(ENTITY_LABELS, self.labels)
-            possible = np.repeat([label not in annotated for label in self.labels], 4)
-            rows[iob[tokens] == IOB_OUTSIDE] = np.append(possible, True)
+        tokens, (iob, types) = batch.align(gold, [ENT_IOB, ENT_TYPE])
+        labels = self.number(types[tokens])
+        classes = 4 * labels + positions(np.cumsum(iob != IOB_INSIDE)[tokens])
+        allowed = (classes[:, None] == np.arange(self.classes)) | (labels < 0)[:, None]
+        # Outside the entities of a corpus, the labels that it lacks remain possible.
+        annotated = [doc.user_data.get(ENTITY_LABELS, self.labels) for doc in gold]
+        possible = [[*np.repeat([x not in own for x in self.labels], 4), True] for own in annotated]
+        outside = iob[tokens] == IOB_OUTSIDE
+        allowed[outside] = batch.by_row(possible)[outside]
         return allowed
 
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:

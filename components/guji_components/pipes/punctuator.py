@@ -17,6 +17,7 @@ from .base import Head
 
 #: A mark is restored where the chance of some mark passes this.
 _THRESHOLD = 0.5
+_NEVER_LAST = [units.PAUSE, units.COMMA, units.SEMICOLON]
 
 
 class Punctuator(Head):
@@ -29,14 +30,12 @@ class Punctuator(Head):
         return len(units.MARKS) + 1
 
     def targets(self, batch: Batch, gold: Sequence[Doc]) -> NDArray[np.bool_]:
-        allowed = np.eye(self.classes, dtype=bool)[batch.marks(gold)]
-        for (_, part), doc in zip(batch.each(batch.view.index), gold, strict=True):
-            allowed[part] |= RESTORED not in doc.user_data
-        return allowed
+        unknown = batch.by_row([RESTORED not in doc.user_data for doc in gold])
+        return np.eye(self.classes, dtype=bool)[batch.marks(gold)] | unknown[:, None]
 
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view
-        scores[np.ix_(view.last, (units.PAUSE, units.COMMA, units.SEMICOLON))] = FORBIDDEN
+        scores[np.flatnonzero(view.last)[:, None], _NEVER_LAST] = FORBIDDEN
         chances = np.exp(log_softmax(scores))
         rows = np.flatnonzero(admitted(view, chances[:, 0] < 1 - _THRESHOLD))
         symbols = (chances[rows, 1:].argmax(1) + 1).astype(np.uint8)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IDX, SENT_START
+from spacy.attrs import SENT_START
 from spacy.tokens import Doc
 
 from ..batch import Batch
@@ -28,23 +28,16 @@ class Senter(Head):
         return 2
 
     def targets(self, batch: Batch, gold: Sequence[Doc]) -> NDArray[np.bool_]:
-        allowed = np.ones((len(batch.view), 2), bool)
-        offsets = batch.offsets[0, batch.view.index]
-        for (_, part), doc in zip(batch.each(batch.view.index), gold, strict=True):
-            if len(doc) > 1 and doc.has_annotation(SENT_START):
-                starts, flags = doc.to_array([IDX, SENT_START]).astype(np.int64).T
-                sentence = starts[flags == 1].searchsorted(offsets[part], "right")
-                ends = np.diff(sentence, append=-1) != 0
-                allowed[part] = np.stack((~ends, ends), 1)
-        return allowed
+        tokens, (flags,) = batch.align(gold, [SENT_START])
+        ends = (np.diff(np.cumsum(flags == 1)[tokens], append=-1) != 0) | batch.view.last
+        unknown = batch.by_row([len(doc) < 2 or not doc.has_annotation(SENT_START) for doc in gold])
+        return np.stack((~ends, ends), 1) | unknown[:, None]
 
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view
         ends = batch.marks() >= STOP
-        if not all(RESTORED in doc.user_data for doc in batch.docs):
-            guessed = admitted(view, scores[:, 1] > scores[:, 0])
-            for doc, part in batch.each(view.index):
-                ends[part] |= guessed[part] & (RESTORED not in doc.user_data)
+        if any(unpunctuated := [RESTORED not in doc.user_data for doc in batch.docs]):
+            ends |= admitted(view, scores[:, 1] > scores[:, 0]) & batch.by_row(unpunctuated)
         flags = np.full(len(view.symbols), -1, np.int64)
         flags[starts_after(view, ends)] = 1
         # Boundaries that an earlier component set stay, as with spaCy's own senter.

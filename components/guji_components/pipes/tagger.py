@@ -1,40 +1,31 @@
 """Tag words with parts of speech."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from spacy.attrs import IDX, POS, TAG
+from spacy.attrs import POS, TAG
 from spacy.language import Language
 from spacy.parts_of_speech import IDS
-from spacy.tokens import Doc
 from spacy.training import Example
 
 from .. import units
 from ..batch import Batch
 from ..extensions import TAGS
 from ..loss import log_softmax
+from ..spans import positions
 from ..tagset import UNIVERSAL, WHITESPACE
-from .base import Head
-from .segmenter import word_starts
+from .words import WORD_STARTS, WordHead, word_starts
 
 #: The tags of everything but Chinese characters, by symbol.
 _BY_RULE = ["w"] * units.CONTROL + ["x", WHITESPACE, WHITESPACE, "x", "m"]
 
 
-class Tagger(Head):
+class Tagger(WordHead):
     """Sets `token.tag_` and `token.pos_`. A word gets the tag that its characters score highest."""
 
     needs = "tags"
-
-    @property
-    def classes(self) -> int:
-        return max(len(self.labels), 1)
-
-    def find_labels(self, gold: list[Doc]) -> Iterable[str]:
-        tags = {token.tag_ for doc in gold for token in doc if not token.is_punct}
-        return tags - {"", "w", WHITESPACE}
 
     def initialize(
         self,
@@ -48,21 +39,18 @@ class Tagger(Head):
         pairs = Counter((t.tag_, t.pos_) for one in get_examples() for t in one.reference if t.pos)
         self.cfg["pos"] = dict(pair for pair, _ in reversed(pairs.most_common()))
 
-    def targets(self, batch: Batch, gold: Sequence[Doc]) -> NDArray[np.bool_]:
-        offsets = batch.offsets[0, batch.view.index]
-        numbers = {self.vocab.strings.add(label): n for n, label in enumerate(self.labels)}
-        labels = np.empty(len(offsets), np.int64)
-        for (_, part), doc in zip(batch.each(batch.view.index), gold, strict=True):
-            starts, tags = doc.to_array([IDX, TAG]).T
-            tokens = starts.searchsorted(offsets[part].astype(np.uint64), "right") - 1
-            labels[part] = [numbers.get(tag, -1) for tag in tags[tokens].tolist()]
-        return (labels[:, None] == np.arange(self.classes)) | (labels[:, None] < 0)
-
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view
         starts = np.concatenate([word_starts(doc) for doc in batch.docs])
         rows = np.flatnonzero(starts[view.index])
-        means = np.add.reduceat(scores, rows)
+        if all(WORD_STARTS in doc.user_data for doc in batch.docs):
+            places = positions(starts[view.index].cumsum())
+            by_tag = scores.reshape(len(view), self.classes // 4, 4)[
+                np.arange(len(view)), :, places
+            ]
+        else:
+            by_tag = np.log(self.odds(scores).sum(2))
+        means = np.add.reduceat(by_tag, rows)
         means /= np.diff(rows, append=len(view)).astype(np.float32)[:, None]
         means = log_softmax(means)
         best = means.argmax(1)

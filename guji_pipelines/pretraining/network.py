@@ -1,0 +1,98 @@
+"""The network that a stage trains, and its loss."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F  # noqa: N812
+
+from guji_components.compact.module import CompactEncoder
+from guji_components.compact.shape import Shape
+from guji_components.compact.vocabulary import BIGRAM_BEFORE, CONTEXT, Vocabulary
+from guji_components.loss import partial_cross_entropy
+
+from .batches import Batch
+from .recipe import Stage
+
+#: How many of the most frequent characters the guesser chooses from.
+_GUESSED = 6144
+#: The heads that a teacher teaches.
+_TAUGHT = ("words", "ner")
+
+
+class Network(nn.Module):
+    """The encoder, a linear head for each task, and a head that guesses masked characters."""
+
+    def __init__(self, shape: Shape, vocabulary: Vocabulary, classes: dict[str, int]) -> None:
+        super().__init__()
+        self.encoder = CompactEncoder(shape, vocabulary, sparse=True)
+        self.heads = nn.ModuleDict(
+            {name: nn.Linear(shape.output, n) for name, n in classes.items()}
+        )
+        for weight in self.heads.parameters():
+            nn.init.zeros_(weight)
+        self.guesser = nn.Linear(shape.width, min(vocabulary.character_rows, _GUESSED))
+        # Ids go by frequency, so Zipf's law gives the guesser its prior.
+        self.guesser.bias.data = -1.5 * torch.log(torch.arange(self.guesser.out_features) + 100.0)
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.guesser.weight.device)
+
+    def autocast(self) -> torch.autocast:
+        """Work in bfloat16 where the hardware makes that faster."""
+        device = self.guesser.weight.device.type
+        if device == "cuda":
+            return torch.autocast(device, torch.bfloat16, torch.cuda.is_bf16_supported())
+        fast = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        return torch.autocast(device, torch.bfloat16, fast)
+
+    @torch.no_grad()
+    def teach(self, batch: Batch) -> dict[str, Tensor]:
+        """Return the chance of each class at each character, if the batch asks for a teacher."""
+        if batch.whole is None:
+            return {}
+        with self.autocast():
+            vectors = self.encoder(self.tensor(batch.whole))[batch.places].float()
+        return {head: (self.heads[head](vectors) * SHARP).softmax(1) for head in _TAUGHT}
+
+    def backpropagate(
+        self, mix: Callable[..., Tensor], batches: list[Batch], stage: Stage, teacher: "Network"
+    ) -> dict[str, float]:
+        """Add one step's gradients; return the mean loss of each corpus and head.
+
+        `mix` is the encoder's, compiled or not.
+        """
+        features = self.tensor(np.concatenate([batch.features for batch in batches]))
+        ngrams = features[:, BIGRAM_BEFORE:CONTEXT]
+        ngrams *= torch.rand(ngrams.shape, device=ngrams.device) >= stage.ngram_dropout
+        with self.autocast():
+            hidden = mix(*self.encoder.embed(features))
+
+        losses, terms = {}, []
+        parts = hidden.split([len(batch.features) for batch in batches])
+        for source, batch, part in zip(stage.sources, batches, parts, strict=True):
+            weight = source.weight / len(features)
+            vectors = self.encoder.output(part)[batch.places]
+            for head, allowed in batch.targets.items():
+                scores = self.heads[head](vectors)
+                loss, gradient = partial_cross_entropy(scores.detach().cpu().numpy(), allowed)
+                terms.append((scores * self.tensor(gradient)).sum() * weight)
+                losses[f"{source.name}/{head}"] = loss / len(allowed)
+            for head, chances in teacher.teach(batch).items():
+                mean = F.cross_entropy(self.heads[head](vectors), chances)
+                terms.append(mean * (len(chances) * source.taught * weight))
+                losses[f"{source.name}/taught-{head}"] = mean.item()
+            guessed = batch.masked & (batch.ids < self.guesser.out_features)
+            if stage.mask_weight and guessed.any():
+                with self.autocast():
+                    guesses = self.guesser(part[batch.places[guessed]])
+                truth = self.tensor(batch.ids[guessed].astype(np.int64))
+                mean = F.cross_entropy(guesses.float(), truth)
+                terms.append(mean * (len(truth) * stage.mask_weight * weight))
+                losses[f"{source.name}/masked"] = mean.item()
+        torch.stack(terms).sum().backward()
+        return losses
+
+
+SHARP = 1.0

@@ -1,0 +1,83 @@
+title: "Guji Pipelines"
+description: >
+  Rebuild the embedded model from public corpora: `spacy project assets`, then
+  `spacy project run embedded`. Set GUJI_ASSETS to use a folder that already has the corpora.
+  docs/embedded-model.md has the details.
+
+vars:
+  recipe: "guji_pipelines/configs/embedded.toml"
+  manifest: "guji_pipelines/corpora/sources.toml"
+  corpus: "corpus/embedded"
+  training: "training/embedded"
+  package: "guji_pipelines"
+  # --compile trains half as fast again, and needs a C++ compiler.
+  compile: "--no-compile"
+
+directories: ["assets", "corpus"]
+
+# `spacy project assets` carries on past a bad or missing file, so the step `prepare` checks
+# every asset against vars.manifest. The two archives are checked there only, by their contents.
+assets:
+  - dest: "assets/evahan2022/zuozhuan_train_utf8.zip"
+    url: "https://raw.githubusercontent.com/CIRCSE/LT4HALA/74d5d02d45c760bf4acdba24b674fe861a2c4672/2022/data_and_doc/zuozhuan_train_utf8.zip"
+    checksum: "ffd485bbc06cc7f872002dfc9dc4f025"
+  - dest: "assets/evahan2022/EvaHan_testa_gold.txt"
+    url: "https://raw.githubusercontent.com/CIRCSE/LT4HALA/74d5d02d45c760bf4acdba24b674fe861a2c4672/2022/data_and_doc/EvaHan_testa_gold.txt"
+    checksum: "09f066dee77d6804ea97620dbd72b728"
+  - dest: "assets/chisiec/train.txt"
+    url: "https://raw.githubusercontent.com/tangxuemei1995/CHisIEC/646a771064f3cfb3507b419949ba45faf3c63bdb/data/ner/train.txt"
+    checksum: "35165ee5766a8f2ab210f1c35a132784"
+  - dest: "assets/chisiec/dev.txt"
+    url: "https://raw.githubusercontent.com/tangxuemei1995/CHisIEC/646a771064f3cfb3507b419949ba45faf3c63bdb/data/ner/dev.txt"
+    checksum: "6ec23307e64601bb667371b54068bdaf"
+  - dest: "assets/chisiec/test.txt"
+    url: "https://raw.githubusercontent.com/tangxuemei1995/CHisIEC/646a771064f3cfb3507b419949ba45faf3c63bdb/data/ner/test.txt"
+    checksum: "87bf612f627b6014dacfd759b15e898e"
+  - dest: "assets/c-clue/source.txt"
+    url: "https://raw.githubusercontent.com/jizijing/C-CLUE/f72f21a84e48079927fce7094d5f4195d8e9bf0c/data_ner/source.txt"
+    checksum: "90a7abfd449e59c7930b89c027a47d77"
+  - dest: "assets/c-clue/target.txt"
+    url: "https://raw.githubusercontent.com/jizijing/C-CLUE/f72f21a84e48079927fce7094d5f4195d8e9bf0c/data_ner/target.txt"
+    checksum: "5868057483c6d765fb89fdf19fa6e90e"
+  - dest: "assets/c-clue/dev.txt"
+    url: "https://raw.githubusercontent.com/jizijing/C-CLUE/f72f21a84e48079927fce7094d5f4195d8e9bf0c/data_ner/dev.txt"
+    checksum: "3d964dddfb15f4284d207360031e557f"
+  - dest: "assets/c-clue/dev-label.txt"
+    url: "https://raw.githubusercontent.com/jizijing/C-CLUE/f72f21a84e48079927fce7094d5f4195d8e9bf0c/data_ner/dev-label.txt"
+    checksum: "d7b224c844b140c9f389e6700a054731"
+  - dest: "assets/classical-modern/texts.tar.gz"
+    url: "https://codeload.github.com/NiuTrans/Classical-Modern/tar.gz/4e746ea9fa99c3c0d7051c45397330bef7b0962d"
+  - dest: "assets/chinesenotes/corpus.tar.gz"
+    url: "https://codeload.github.com/alexamies/chinesenotes.com/tar.gz/de21945c1a01ffc11f262aa984f7659507e8354c"
+
+workflows:
+  embedded: ["prepare", "pretrain", "train-heads", "embed"]
+
+commands:
+  - name: "prepare"
+    help: "Verify the assets; write training arrays and the dev and test files"
+    script:
+      - "python -m guji_pipelines corpus prepare '${vars.corpus}' --manifest '${vars.manifest}' --recipe '${vars.recipe}'"
+    deps: ["${vars.manifest}", "${vars.recipe}"]
+    outputs: ["${vars.corpus}"]
+
+  - name: "pretrain"
+    help: "Pretrain the encoder on punctuated text; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train pretrain '${vars.training}/pretrain.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+    deps: ["${vars.corpus}", "${vars.recipe}"]
+    outputs: ["${vars.training}/pretrain.pt"]
+
+  - name: "train-heads"
+    help: "Train all heads and the encoder together; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train heads '${vars.training}/heads.pt' --start '${vars.training}/pretrain.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+    deps: ["${vars.training}/pretrain.pt", "${vars.recipe}"]
+    outputs: ["${vars.training}/heads.pt"]
+
+  - name: "embed"
+    help: "Export to int8, score on the test files, and replace the model in the package"
+    script:
+      - "python -m guji_pipelines model embed heads '${vars.training}/heads.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
+    deps: ["${vars.training}/heads.pt"]
+    outputs: ["${vars.package}/models/lzh", "${vars.package}/meta.json"]

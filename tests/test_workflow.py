@@ -1,0 +1,131 @@
+"""The workflow `embedded`, on tiny data."""
+
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import tarfile
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+import spacy
+import srsly
+import torch
+from samples import BIO, BIO_TEXT, EVAHAN, PUNCTUATED, RAW
+
+from guji_pipelines.corpora.punctuated import split_of
+from guji_pipelines.corpora.sources import MANIFEST, Sources, digest
+from guji_pipelines.pretraining import trainer
+from guji_pipelines.pretraining.recipe import Recipe
+
+ROOT = Path(__file__).parents[1]
+UNSEEN = "陳勝者，陽城人也，字涉。吳廣者，陽夏人也，字叔。陳涉少時，嘗與人傭耕。"
+
+
+def write_assets(folder):
+    """Write the corpora's files in miniature, and return a manifest for them."""
+    zipped = io.BytesIO()
+    with zipfile.ZipFile(zipped, "w") as archive:
+        archive.writestr(
+            "zuozhuan_train_utf8.txt", "\ufeff" + "\r\n".join([*EVAHAN * 3, "禰.r 。"])
+        )
+    files = {
+        "evahan2022/zuozhuan_train_utf8.zip": zipped.getvalue(),
+        "evahan2022/EvaHan_testa_gold.txt": "\n".join(EVAHAN).encode(),
+        **{f"chisiec/{split}.txt": BIO_TEXT.encode() for split in ("train", "dev", "test")},
+        **dict.fromkeys(["c-clue/source.txt", "c-clue/dev.txt"], " ".join(BIO[0][0]).encode()),
+        **dict.fromkeys(["c-clue/target.txt", "c-clue/dev-label.txt"], BIO[0][1].encode()),
+    }
+    manifest = "[files]\n"
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+        manifest += f'"{name}" = "{hashlib.sha256(content).hexdigest()}"\n'
+
+    chapter = {split_of(f"史记/{n}"): f"史记/{n}/text.txt" for n in range(500)}
+    texts = {
+        chapter["train"]: PUNCTUATED[::-1],
+        chapter["test"]: [UNSEEN, "又曰：" + PUNCTUATED[0]],
+    }
+    archives = {
+        "classical-modern/texts": ("古文原文", "史记", texts),
+        "chinesenotes/corpus": ("corpus", "guoyu", {"guoyu/guoyu001.txt": PUNCTUATED}),
+    }
+    for name, (top, book, members) in archives.items():
+        members = sorted((path, "\n".join(lines).encode()) for path, lines in members.items())
+        (folder / name).parent.mkdir()
+        with tarfile.open(folder / f"{name}.tar.gz", "w:gz") as archive:
+            for path, content in [*members, ("unlisted/text.txt", b"")]:
+                info = tarfile.TarInfo(f"repository-commit/{top}/{path}")
+                info.size = len(content)
+                archive.addfile(info, io.BytesIO(content))
+        manifest += f'[archives."{name}"]\nsha256 = "{digest(members)}"\n'
+        manifest += f'folder = "{top}"\nbooks = "{book}"\n'
+    return manifest
+
+
+@pytest.fixture
+def project(tmp_path):
+    shutil.copy(ROOT / "project.yml", tmp_path)
+    (tmp_path / "sources.toml").write_text(write_assets(tmp_path / "my data"), "utf-8")
+    # The real recipe, made small.
+    recipe = (ROOT / "guji_pipelines/configs/embedded.toml").read_text("utf-8")
+    for setting, value in {"steps": 6, "places": 96, r"\nwidth": 16, "hidden": 16}.items():
+        recipe = re.sub(rf"({setting} = )\d+", rf"\g<1>{value}", recipe)
+    (tmp_path / "recipe.toml").write_text(recipe, "utf-8")
+    return tmp_path
+
+
+def test_the_workflow_builds_a_pipeline(project, python):
+    settings = {"recipe": "recipe.toml", "manifest": "sources.toml", "package": "built package"}
+    options = [word for name, value in settings.items() for word in (f"--vars.{name}", value)]
+    environment = os.environ | {"GUJI_ASSETS": "my data"}
+    python("-m", "spacy", "project", "run", "embedded", ".", *options, env=environment)
+
+    held_out = (project / "corpus/embedded/histories-test.txt").read_text("utf-8")
+    assert held_out.split() == [UNSEEN]
+    meta = json.loads((project / "built package/meta.json").read_text("utf-8"))
+    assert 0 < meta["performance"]["evahan"]["words"] <= 1
+    assert all(source["license"] for source in meta["sources"])
+    doc = spacy.util.load_model_from_path(project / "built package/models/lzh", meta=meta)(RAW)
+    assert doc.text == RAW and doc.has_annotation("TAG")
+
+
+def test_an_interrupted_training_resumes_to_the_same_weights(project, guji, monkeypatch):
+    options = "--assets", "my data", "--manifest", "sources.toml", "--recipe", "recipe.toml"
+    guji("corpus", "prepare", "corpus", *options)
+    monkeypatch.setattr(trainer, "_STEPS_PER_CHECKPOINT", 2)
+
+    def train(name, **options):
+        recipe = Recipe.load(project / "recipe.toml")
+        trainer.train(recipe, "heads", project / "corpus", project / name, **options)
+        return trainer.load_checkpoint(project / name)["network"]
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train("resumed.pt", report=interrupt)
+    assert trainer.load_checkpoint(project / "resumed.pt")["step"] == 2
+    torch.testing.assert_close(train("resumed.pt"), train("whole.pt"), rtol=0, atol=0)
+
+
+def test_changed_or_missing_assets_are_refused(project):
+    with pytest.raises(ValueError, match="not the pinned version"):
+        Sources(project / "my data").file("chisiec/dev.txt")
+    with pytest.raises(ValueError, match="not the pinned version"):
+        Sources(project / "my data").archive("chinesenotes/corpus")
+    with pytest.raises(FileNotFoundError, match="spacy project assets"):
+        Sources(project).file("chisiec/dev.txt")
+
+
+def test_the_project_fetches_every_pinned_asset():
+    pins = tomllib.loads(MANIFEST.read_text("utf-8"))
+    assets = srsly.read_yaml(ROOT / "project.yml")["assets"]
+    fetched = {asset["dest"].removeprefix("assets/").removesuffix(".tar.gz") for asset in assets}
+    assert fetched == {*pins["files"], *pins["archives"]}
+    assert all(re.search("/[0-9a-f]{40}", asset["url"]) for asset in assets)
