@@ -17,6 +17,7 @@ from guji_pipelines.corpora.labelled import (
 )
 from guji_pipelines.corpora.overlap import Passages
 from guji_pipelines.corpora.punctuated import clean_paragraphs, split_of
+from guji_pipelines.corpora.weak import by_rule, find_eras
 
 
 def random_passages(count):
@@ -72,14 +73,22 @@ def test_entities_are_scored_on_the_labels_that_a_corpus_has(nlp):
 
 
 def test_cleaning():
-    text = "卷一\n<b>王曰： 善哉，行之。</b>〈注云：此言是也。〉<br/>这是我们的话，不要。\nChinese text: x."
+    text = "卷一\n<b>王曰： 善哉，行之。</b>〈注云：此言是也。〉<br/>"
+    text += "这是我们的话，不要。\nChinese text: x."
     assert clean_paragraphs(text) == ["王曰：善哉，行之。", "注云：此言是也。"]
 
 
 def test_only_histories_are_held_out():
     splits = [split_of(f"明史/列传/{n}") for n in range(1000)]
-    assert (splits.count("test"), splits.count("dev")) == (0, 0)
+    assert 10 <= splits.count("test") <= 30 and 3 <= splits.count("dev") <= 20
     assert {split_of(f"论语/{n}") for n in range(1000)} == {"train"}
+
+
+def test_rules_label_titles_and_eras():
+    eras = find_eras(["建安元年，春。武帝元年，夏。其后元年，秋。"] * 3)
+    passage = by_rule("建安十年，至建安，读《建安二年记》。武帝二年", eras)
+    assert eras == {"建安"}
+    assert (passage.words, passage.entities) == ([(0, 2, "t")], [(0, 2, "TIME"), (11, 16, "BOOK")])
 
 
 def test_overlap_sees_through_script_and_punctuation():

@@ -22,7 +22,7 @@ from .labelled import ENTITY_OF_TAG, Passage, read_bio, read_evahan, without_pun
 
 
 def labelled_doc(vocab: Vocab, passage: Passage, labels: Sequence[str], *, complete: bool) -> Doc:
-    """Make a Doc whose corpus annotates all entities with these `labels`, and all words if `complete`.
+    """Make a Doc that has all its entities of these `labels`, and all its words if `complete`.
 
     An entity with an empty label marks a stretch about which nothing is known.
     """

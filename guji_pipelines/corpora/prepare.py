@@ -68,7 +68,14 @@ def write_labelled(splits: Splits, output: Path) -> None:
     def write(name: str, passages: Iterable[Passage], *annotated: str) -> None:
         complete = name.startswith("evahan")
         docs = [labelled_doc(nlp.vocab, one, annotated, complete=complete) for one in passages]
-        _dataset(nlp, docs).save(output / f"{name}.npz")
+        dataset = _dataset(nlp, docs)
+        if complete:
+            # EvaHan marks no books or offices, but only its common nouns can be either.
+            words, entities = dataset.targets["words"], dataset.targets["ner"]
+            nouns = words[:, 4 * tags.index("n") :][:, :4]
+            for label in ("BOOK", "OFFICE"):
+                entities[:, 4 * _ENTITIES.index(label) :][:, :4] &= nouns
+        dataset.save(output / f"{name}.npz")
 
     write("evahan", evahan, "PERSON", "LOC", "TIME")
     dev = weak.evahan_paragraphs(splits.labelled["evahan-dev"])

@@ -103,7 +103,7 @@ class Sampler:
         seen = np.where(masked, np.uint16(MASK), ids)
         features, places = self.vocabulary.features(seen, shown, first, self.gap)
         features = np.pad(features, ((0, source.places - len(features)), (0, 0)))
-        whole = (
-            self.vocabulary.features(ids, context, first, self.gap)[0] if source.taught else None
-        )
+        whole = None
+        if source.taught:
+            whole, _ = self.vocabulary.features(ids, context, first, self.gap)
         return Batch(features, places, ids, masked, self._targets(rows), whole)

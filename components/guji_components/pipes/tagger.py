@@ -45,9 +45,8 @@ class Tagger(WordHead):
         rows = np.flatnonzero(starts[view.index])
         if all(WORD_STARTS in doc.user_data for doc in batch.docs):
             places = positions(starts[view.index].cumsum())
-            by_tag = scores.reshape(len(view), self.classes // 4, 4)[
-                np.arange(len(view)), :, places
-            ]
+            joint = scores.reshape(len(view), self.classes // 4, 4)
+            by_tag = joint[np.arange(len(view)), :, places]
         else:
             by_tag = np.log(self.odds(scores).sum(2))
         means = np.add.reduceat(by_tag, rows)
