@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from .extensions import ENTITY_LABELS, PARTIAL_WORDS, RESTORED, WORDS
-from .units import MARKS, PAUSE, read_units
+from .units import MARKS, PAUSE, SIGN, read_units, symbol_of
 from .view import View
 
 Scores = dict[str, Any]
@@ -47,6 +47,11 @@ def _words(doc: Doc) -> list[tuple[int, int]]:
     return [(token.idx, token.idx + len(token)) for token in doc if not token.is_space]
 
 
+def _kind(first_character: str) -> str:
+    """Scores without the punctuation are the ones to compare with scores on stripped text."""
+    return "punctuation" if symbol_of(first_character) <= SIGN else "the rest"
+
+
 def _with_words(examples: Iterable[Example]) -> Iterable[Example]:
     return (one for one in examples if not one.reference.user_data.get(PARTIAL_WORDS))
 
@@ -55,8 +60,9 @@ def score_words(examples: Iterable[Example], **_: Any) -> Scores:
     """`token_acc`, which `spacy evaluate` shows as TOK, repeats the F1."""
     tally = _Tally()
     for example in _with_words(examples):
-        tally.add(*({(*word, "") for word in _words(doc)} for doc in (example.x, example.y)))
-    scores = tally.scores("token")
+        text, docs = example.reference.text, (example.predicted, example.reference)
+        tally.add(*({(a, b, _kind(text[a])) for a, b in _words(doc)} for doc in docs))
+    scores = tally.scores("token", by_type=True)
     return scores | {"token_acc": scores["token_f"]}
 
 
@@ -67,12 +73,12 @@ def score_tags(examples: Iterable[Example], **_: Any) -> Scores:
         found, gold = example.predicted, example.reference
         if gold.has_annotation("TAG"):
             tags, gold_tags = ({token.idx: token.tag_ for token in doc} for doc in (found, gold))
-            words = _words(found if WORDS in found.user_data else gold)
+            text, words = gold.text, _words(found if WORDS in found.user_data else gold)
             tally.add(
-                {(a, b, tags.get(a, "")) for a, b in words if gold_tags.get(a) != ""},
-                {(a, b, gold_tags[a]) for a, b in _words(gold) if gold_tags[a]},
+                {(a, b, tags.get(a), _kind(text[a])) for a, b in words if gold_tags.get(a) != ""},
+                {(a, b, gold_tags[a], _kind(text[a])) for a, b in _words(gold) if gold_tags[a]},
             )
-    scores = tally.scores("tag")
+    scores = tally.scores("tag", by_type=True)
     return scores | {"tag_acc": scores["tag_f"]}
 
 

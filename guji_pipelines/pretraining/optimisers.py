@@ -14,6 +14,7 @@ class Muon(torch.optim.Optimizer):
     """Momentum, made nearly orthogonal before each step.
 
     `torch.optim.Muon` always works in bfloat16, which is nine times slower on many CPUs.
+    This one does so only under autocast.
     """
 
     def __init__(self, matrices: list[nn.Parameter], rate: float, weight_decay: float) -> None:

@@ -100,7 +100,8 @@ def train(
         sums = optimisers["ngrams"].state[network.encoder.ngrams.weight]["sum"]
         sums.copy_(saved["optimisers"]["ngrams"]["state"][0]["sum"])
     teacher = deepcopy(network).eval()
-    if done:
+    taught = any(source.taught for source in stage.sources)
+    if done and taught:
         teacher.load_state_dict(saved["teacher"])
 
     mix = torch.compile(network.encoder.mix, dynamic=False) if compiled else network.encoder.mix
@@ -116,7 +117,8 @@ def train(
         for optimiser in optimisers.values():
             for group in optimiser.param_groups:
                 group["lr"] = factor * group.setdefault("peak", group["lr"])
-            optimiser.step()
+            with network.autocast():
+                optimiser.step()
             optimiser.zero_grad()
         if stage.teacher_rate and step % _STEPS_PER_TEACHER_UPDATE == 0:
             for own, learnt in zip(teacher.parameters(), network.parameters(), strict=True):
@@ -124,7 +126,7 @@ def train(
 
         if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == stage.steps:
             state = {"settings": settings, "step": step + 1, "network": network.state_dict()}
-            state["teacher"] = teacher.state_dict()
+            state["teacher"] = teacher.state_dict() if taught else {}
             state["optimisers"] = {name: one.state_dict() for name, one in optimisers.items()}
             with replace_whole(output) as file:
                 torch.save(state, file)
