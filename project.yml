@@ -51,33 +51,41 @@ assets:
     url: "https://codeload.github.com/alexamies/chinesenotes.com/tar.gz/de21945c1a01ffc11f262aa984f7659507e8354c"
 
 workflows:
-  embedded: ["prepare", "pretrain", "train-heads", "embed"]
+  embedded: ["prepare", "pretrain", "train-teacher", "train-student", "embed"]
 
 commands:
   - name: "prepare"
     help: "Verify the assets; write training arrays and the dev and test files"
     script:
       - "python -m guji_pipelines corpus prepare '${vars.corpus}' --manifest '${vars.manifest}' --recipe '${vars.recipe}'"
-    deps: ["${vars.manifest}", "${vars.recipe}"]
+    # spaCy joins two bare variables that follow each other in a list, so something parts them.
+    deps: ["${vars.manifest}", "project.yml", "${vars.recipe}"]
     outputs: ["${vars.corpus}"]
 
   - name: "pretrain"
     help: "Pretrain the encoder on punctuated text; run it again to resume"
     script:
       - "python -m guji_pipelines model train pretrain '${vars.training}/pretrain.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
-    deps: ["${vars.corpus}", "${vars.recipe}"]
+    deps: ["${vars.corpus}/vocabulary.npz", "${vars.recipe}"]
     outputs: ["${vars.training}/pretrain.pt"]
 
-  - name: "train-heads"
-    help: "Train all heads and the encoder together; run it again to resume"
+  - name: "train-teacher"
+    help: "Train the heads and the encoder on the labelled corpora; run it again to resume"
     script:
-      - "python -m guji_pipelines model train heads '${vars.training}/heads.pt' --start '${vars.training}/pretrain.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+      - "python -m guji_pipelines model train teacher '${vars.training}/teacher.pt' --start '${vars.training}/pretrain.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
     deps: ["${vars.training}/pretrain.pt", "${vars.recipe}"]
-    outputs: ["${vars.training}/heads.pt"]
+    outputs: ["${vars.training}/teacher.pt"]
+
+  - name: "train-student"
+    help: "Train on those and on raw text that the teacher labels; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train student '${vars.training}/student.pt' --start '${vars.training}/teacher.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+    deps: ["${vars.training}/teacher.pt", "${vars.recipe}"]
+    outputs: ["${vars.training}/student.pt"]
 
   - name: "embed"
     help: "Export to int8, score on the test files, and replace the model in the package"
     script:
-      - "python -m guji_pipelines model embed heads '${vars.training}/heads.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
-    deps: ["${vars.training}/heads.pt"]
+      - "python -m guji_pipelines model embed student '${vars.training}/student.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
+    deps: ["${vars.training}/student.pt"]
     outputs: ["${vars.package}/models/lzh", "${vars.package}/meta.json"]

@@ -84,8 +84,8 @@ def test_quotes_stay_with_their_sentence(nlp):
 
 
 def test_a_pause_mark_is_no_break(nlp):
-    clauses = nlp("韓、趙、魏，三晉也。").spans["clauses"]
-    assert [clause.text for clause in clauses] == ["韓、趙、魏，", "三晉也。"]
+    doc = nlp("韓、趙、魏，三晉也。")
+    assert [clause.text for clause in doc.spans["clauses"]] == ["韓、趙、魏，", "三晉也。"]
 
 
 def test_a_variation_selector_stays_inside_its_name(nlp):

@@ -24,6 +24,7 @@ from guji_pipelines.pretraining.recipe import Recipe
 
 ROOT = Path(__file__).parents[1]
 UNSEEN = "陳勝者，陽城人也，字涉。吳廣者，陽夏人也，字叔。陳涉少時，嘗與人傭耕。"
+OTHER = "穆王將征犬戎，祭公謀父諫曰：「不可。先王耀德不觀兵。」"
 
 
 def write_assets(folder):
@@ -53,7 +54,7 @@ def write_assets(folder):
     }
     archives = {
         "classical-modern/texts": ("古文原文", "史记", texts),
-        "chinesenotes/corpus": ("corpus", "guoyu", {"guoyu/guoyu001.txt": PUNCTUATED}),
+        "chinesenotes/corpus": ("corpus", "guoyu", {"guoyu/guoyu001.txt": [OTHER]}),
     }
     for name, (top, book, members) in archives.items():
         members = sorted((path, "\n".join(lines).encode()) for path, lines in members.items())
@@ -102,7 +103,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(project, guji, monk
 
     def train(name, **options):
         recipe = Recipe.load(project / "recipe.toml")
-        trainer.train(recipe, "heads", project / "corpus", project / name, **options)
+        trainer.train(recipe, "student", project / "corpus", project / name, **options)
         return trainer.load_checkpoint(project / name)["network"]
 
     def interrupt(_):

@@ -90,6 +90,9 @@ class Head(TrainablePipe):
         loss, gradient[rows] = partial_cross_entropy(self.model.ops.to_numpy(scores)[rows], allowed)
         return loss, self.model.ops.asarray2f(gradient / max(len(rows), 1))
 
+    def can_learn(self, examples: Sequence[Example]) -> bool:
+        return not self._targets_of(examples)[1].all()
+
     def initialize(
         self,
         get_examples: Callable[[], Iterable[Example]],
@@ -102,7 +105,7 @@ class Head(TrainablePipe):
         gold = [example.reference for example in examples]
         self.cfg["labels"] = list(labels or sorted(set(self.find_labels(gold))))
         # Without examples, nlp.initialize() passes one made-up Doc that has no annotation.
-        if not labels and len(examples) > 1 and self._targets_of(examples)[1].all():
+        if not labels and len(examples) > 1 and not self.can_learn(examples):
             raise ValueError(f"'{self.name}' has nothing to learn: the data has no {self.needs}.")
         docs = [example.predicted for example in examples]
         self.model.initialize(X=docs, Y=self.model.ops.alloc2f(1, self.classes))

@@ -1,12 +1,15 @@
 """Find words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from spacy.attrs import ENT_IOB, SENT_START
+from spacy.training import Example
 
 from .. import units
 from ..batch import Batch
-from ..extensions import WORDS
+from ..extensions import PARTIAL_WORDS, WORDS
 from ..spans import decode
 from .words import WORD_STARTS, WordHead, fixed_boundaries
 
@@ -15,6 +18,9 @@ class Segmenter(WordHead):
     """Decides which characters form words. The merger then makes those words the tokens."""
 
     needs = "words"
+
+    def can_learn(self, examples: Sequence[Example]) -> bool:
+        return not all(example.reference.user_data.get(PARTIAL_WORDS) for example in examples)
 
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view

@@ -1,7 +1,7 @@
 """Tag words with parts of speech."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,9 @@ class Tagger(WordHead):
     """Sets `token.tag_` and `token.pos_`. A word gets the tag that its characters score highest."""
 
     needs = "tags"
+
+    def can_learn(self, examples: Sequence[Example]) -> bool:
+        return bool(self.labels)
 
     def initialize(
         self,
