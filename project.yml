@@ -52,6 +52,7 @@ assets:
 
 workflows:
   embedded: ["prepare", "pretrain", "train-teacher", "train-student", "embed"]
+  converter: ["fit-converter"]
 
 commands:
   - name: "prepare"
@@ -89,3 +90,10 @@ commands:
       - "python -m guji_pipelines model embed student '${vars.training}/student.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
     deps: ["${vars.training}/student.pt"]
     outputs: ["${vars.package}/models/lzh", "${vars.package}/meta.json"]
+
+  - name: "fit-converter"
+    help: "Learn how `guji convert` chooses between traditional forms"
+    script:
+      - "python -m guji_pipelines model converter '${vars.package}/conversion/chooser.npz' --manifest '${vars.manifest}'"
+    deps: ["${vars.manifest}"]
+    outputs: ["${vars.package}/conversion/chooser.npz"]

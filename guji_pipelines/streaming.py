@@ -13,7 +13,8 @@ from itertools import chain, islice
 import spacy
 from spacy.language import Language
 
-from .formats.writers import WRITERS, Line
+from .formats.text import Line
+from .formats.writers import WRITERS
 
 #: A worker takes this many characters at a time.
 _CHUNK = 16_000

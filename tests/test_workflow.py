@@ -17,6 +17,8 @@ import srsly
 import torch
 from samples import BIO, BIO_TEXT, EVAHAN, PUNCTUATED, RAW
 
+from guji_pipelines.conversion.chooser import Chooser
+from guji_pipelines.conversion.converter import Converter
 from guji_pipelines.corpora.punctuated import split_of
 from guji_pipelines.corpora.sources import MANIFEST, Sources, digest
 from guji_pipelines.pretraining import trainer
@@ -94,6 +96,14 @@ def test_the_workflow_builds_a_pipeline(project, python):
     assert all(source["license"] for source in meta["sources"])
     doc = spacy.util.load_model_from_path(project / "built package/models/lzh", meta=meta)(RAW)
     assert doc.text == RAW and doc.has_annotation("TAG")
+
+
+def test_the_converter_workflow_learns_from_its_corpus(project, python):
+    options = "--vars.manifest", "sources.toml", "--vars.package", "built package"
+    environment = os.environ | {"GUJI_ASSETS": "my data"}
+    python("-m", "spacy", "project", "run", "converter", ".", *options, env=environment)
+    converter = Converter(Chooser.load(project / "built package/conversion/chooser.npz"))
+    assert list(converter.lines(["张良至咸阳"], "traditional")) == ["張良至咸陽"]
 
 
 def test_an_interrupted_training_resumes_to_the_same_weights(project, guji, monkeypatch):

@@ -11,7 +11,7 @@ from importlib.resources import files
 _COMPATIBILITY_BLOCKS = ((0x2E80, 0x2FE0), (0xF900, 0xFB00), (0x2F800, 0x2FA1E))
 
 
-def _opencc_pairs(table: str) -> Iterator[tuple[str, list[str]]]:
+def opencc_pairs(table: str) -> Iterator[tuple[str, list[str]]]:
     text = (files("opencc") / "dictionary" / f"{table}.txt").read_text("utf-8")
     for line in text.splitlines():
         source, *targets = line.split()
@@ -30,9 +30,9 @@ def folding_table() -> dict[int, int]:
     for block in _COMPATIBILITY_BLOCKS:
         steps.update((chr(c), unicodedata.normalize("NFKC", chr(c))) for c in range(*block))
     for table in ("JPVariants", "HKVariants", "TWVariants"):
-        for source, forms in _opencc_pairs(table):
+        for source, forms in opencc_pairs(table):
             steps.update((form, source) for form in forms if not _is_standard(form))
-    for source, forms in _opencc_pairs("TSCharacters"):
+    for source, forms in opencc_pairs("TSCharacters"):
         steps[source] = forms[0]
         for form in forms[1:]:
             if form != source:

@@ -12,10 +12,8 @@ from spacy.util import DummyTokenizer, load_config_from_str, registry
 from spacy.vocab import Vocab
 
 from . import extensions
-from .units import read_units
+from .units import MAX_LENGTH, read_units
 
-#: The default `nlp.max_length`, in characters.
-MAX_LENGTH = 2_000_000
 #: The key in `doc.user_data` of the text and its symbols, until units are merged into words.
 SYMBOLS = "guji.symbols"
 _NUMERALS = frozenset("〇零一二三四五六七八九十廿卅卌百千萬万億亿")

@@ -12,6 +12,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+#: The default `nlp.max_length`, in characters.
+MAX_LENGTH = 2_000_000
 #: The marks that can be restored, weakest first. The symbol of `MARKS[i]` is `i + 1`.
 MARKS = "、，：；。？！"
 PAUSE, COMMA, COLON, SEMICOLON, STOP, QUESTION, EXCLAMATION = range(1, 8)

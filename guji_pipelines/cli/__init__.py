@@ -1,4 +1,4 @@
-"""The `guji` command. Each command imports what it needs when it runs, so `--help` is quick."""
+"""The `guji` command. A command imports spaCy or torch only when it runs, so `--help` is quick."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ import typer
 
 from guji_components.extras import MissingExtraError
 
-from . import annotate, corpus, evaluate, model
+from . import annotate, convert, corpus, evaluate, model
 
 app = typer.Typer(
     help="Punctuation, sentences, words, parts of speech and entities for Classical Chinese.",
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(annotate.annotate)
 app.command()(annotate.punctuate)
+app.command()(convert.convert)
 app.command()(evaluate.evaluate)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(model.app, name="model")

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from ..corpora.sources import MANIFEST
 from ..files import replace_whole
-from .options import RECIPE, Encoding, GoldFormat, Recipe
+from .options import RECIPE, Assets, Encoding, GoldFormat, Manifest, Recipe
 
 app = Typer(help="Make training data.", no_args_is_help=True)
 
@@ -37,12 +37,8 @@ def convert(
 @app.command()
 def prepare(
     output: Annotated[Path, Argument(help="The folder to write.")],
-    assets: Annotated[
-        Path, Option(envvar="GUJI_ASSETS", help="The folder that has the public corpora.")
-    ] = Path("assets"),
-    manifest: Annotated[
-        Path, Option(help="Their checksums.", show_default="the embedded model's")
-    ] = MANIFEST,
+    assets: Assets = Path("assets"),
+    manifest: Manifest = MANIFEST,
     recipe: Recipe = RECIPE,
 ) -> None:
     """Verify, clean and split the embedded model's corpora."""

@@ -7,8 +7,9 @@ from typer import Argument, Option, Typer, echo
 
 from guji_components.extras import require
 
+from ..corpora.sources import MANIFEST
 from ..files import replace_whole
-from .options import RECIPE, Corpus, Recipe
+from .options import RECIPE, Assets, Corpus, Manifest, Recipe
 
 app = Typer(help="Train and package pipelines.", no_args_is_help=True)
 
@@ -70,3 +71,20 @@ def embed(
     for name, scores in embed(nlp, corpus, package).items():
         totals = (f"{measure} {100 * f:.2f}" for measure, f in scores.items() if ":" not in measure)
         print(f"{name}: {', '.join(totals)}")
+
+
+@app.command()
+def converter(
+    output: Annotated[Path, Argument(help="The .npz file to write.")],
+    assets: Assets = Path("assets"),
+    manifest: Manifest = MANIFEST,
+) -> None:
+    """Learn how `guji convert` chooses between traditional forms."""
+    from ..conversion.fitting import fit
+    from ..corpora.sources import Sources
+    from ..corpora.traditional import HELD_OUT, read_traditional
+
+    works = read_traditional(Sources(assets, manifest))
+    chooser = fit(chapters for work, chapters in works.items() if work not in HELD_OUT)
+    with replace_whole(output) as file:
+        chooser.save(file)

@@ -3,13 +3,21 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from ..corpora.kinds import Format
 
 EMBEDDED = "guji_pipelines"
 RECIPE = Path(__file__).parents[1] / "configs" / "embedded.toml"
 
+Files = Annotated[
+    list[Path] | None,
+    Argument(help="Text files, a paragraph to a line. None, or -, reads standard input."),
+]
+Target = Annotated[
+    Path | None,
+    Option("--output", "-o", help="Write this file, whole or not at all, not standard output."),
+]
 Model = Annotated[
     str, Option("--model", "-m", help="An installed pipeline, or a pipeline's folder.")
 ]
@@ -26,5 +34,9 @@ GoldFormat = Annotated[
         "punctuated: text whose marks are to be restored. By default the first line decides.",
     ),
 ]
+Assets = Annotated[
+    Path, Option(envvar="GUJI_ASSETS", help="The folder that has the public corpora.")
+]
+Manifest = Annotated[Path, Option(help="Their checksums.", show_default="the embedded model's")]
 Recipe = Annotated[Path, Option(help="The training recipe.", show_default="the embedded model's")]
 Corpus = Annotated[Path, Option(help="The folder that `guji corpus prepare` wrote.")]

@@ -5,13 +5,22 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import chardet
 
 STANDARD_INPUT = Path("-")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs")
 _HEAD_BYTES = 200_000
+
+
+class Line(NamedTuple):
+    text: str
+    ending: str
+    number: int
+    #: The name of the input file and its place among the inputs, when there are several.
+    file: str | None = None
+    file_number: int = 1
 
 
 class _Replay(io.RawIOBase):

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
 
 import orjson
 from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, POS, SENT_START, TAG
@@ -15,16 +14,9 @@ from guji_components.batch import read_columns
 from guji_components.extensions import ENTITIES, TAGS, WORDS, confidences, insert_marks, marks
 from guji_components.pipes.ner import IOB_BEGIN, IOB_INSIDE
 
+from .text import Line
+
 _ESCAPES = {" ": r"\s", "\t": r"\t"}
-
-
-class Line(NamedTuple):
-    text: str
-    ending: str
-    number: int
-    #: The name of the input file and its place among the inputs, when there are several.
-    file: str | None = None
-    file_number: int = 1
 
 
 class _Words:

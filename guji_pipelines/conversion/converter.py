@@ -1,0 +1,119 @@
+"""Convert text, and leave alone what is already in the script asked for."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .chooser import Chooser
+from .tables import (
+    CODE_POINTS,
+    as_array,
+    simplified_forms,
+    to_codes,
+    to_text,
+    traditional_forms,
+    unusual_simplified,
+)
+
+CHOOSER = Path(__file__).with_name("chooser.npz")
+#: Lines are converted in blocks of about this many characters.
+_BLOCK = 100_000
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+class Script(StrEnum):
+    TRADITIONAL = "traditional"
+    SIMPLIFIED = "simplified"
+    #: Each line in traditional script, then again in simplified script.
+    MIXED = "mixed"
+
+
+class Converter:
+    def __init__(self, chooser: Chooser) -> None:
+        self._chooser = chooser
+        simplified, traditional = simplified_forms(), traditional_forms()
+        self._simplified = as_array(simplified)
+        self._traditional = as_array({form: own[0] for form, own in traditional.items()})
+        self._ambiguous = np.zeros(CODE_POINTS, bool)
+        self._ambiguous[chooser.characters] = True
+        # 1 for a character that only traditional text has, and -1 for simplified text.
+        self._votes = np.zeros(CODE_POINTS, np.int8)
+        self._votes[[ord(c) for c in simplified if not c.encode("gb2312", "ignore")]] = 1
+        self._votes[[ord(c) for c, own in traditional.items() if c not in own]] = -1
+        self._votes[chooser.shared] = 0
+
+    def lines(self, lines: Iterable[str], to: Script) -> Iterator[str]:
+        """Convert lines that have their endings. Yield the result in pieces of whole lines."""
+        before = 0
+        for block in _blocks(lines):
+            codes, lengths = to_codes("".join(block)), list(map(len, block))
+            scripts = self._scripts(codes, lengths, before)
+            before, scripts = scripts[-1], np.repeat(scripts, lengths)
+            if to == Script.MIXED:
+                copies = (convert(codes, scripts) for convert in (self._expand, self._simplify))
+                yield "".join(map(_both, *map(_LINE.findall, copies)))
+            else:
+                yield (self._expand if to == Script.TRADITIONAL else self._simplify)(codes, scripts)
+
+    def _scripts(self, codes: NDArray[np.int32], lengths: list[int], before: int) -> NDArray:
+        """Vote on each line's script. One that does not tell goes with the nearest that does."""
+        totals = np.append(0, self._votes[codes].cumsum())[np.cumsum([0, *lengths])]
+        scripts = np.append(before, np.sign(np.diff(totals)))
+        told = np.flatnonzero(scripts)
+        if len(told):
+            latest = told.searchsorted(np.arange(len(scripts)), "right") - 1
+            scripts = scripts[told[latest.clip(0)]]
+        return scripts[1:]
+
+    def _expand(self, codes: NDArray[np.int32], scripts: NDArray) -> str:
+        changed = (scripts <= 0) | (self._votes[codes] < 0)
+        result = np.where(changed, self._traditional[codes], codes)
+        places = np.flatnonzero(changed & self._ambiguous[codes])
+        context = self._simplified[codes]
+        context[places] = codes[places]
+        result[places] = self._chooser.choose(context, places)
+        return to_text(result)
+
+    def _simplify(self, codes: NDArray[np.int32], scripts: NDArray) -> str:
+        result = self._simplified[codes]
+        for start, form in unusual_simplified(to_text(codes)):
+            result[start : start + len(form)] = to_codes(form)
+        return to_text(np.where((scripts >= 0) | (self._votes[codes] > 0), result, codes))
+
+
+def _both(traditional: str, simplified: str) -> str:
+    if traditional.isspace():
+        return traditional
+    return traditional + "\n" * (traditional[-1] not in "\r\n") + simplified
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
+    block: list[str] = []
+    size = 0
+    for line in lines:
+        block.append(line)
+        if (size := size + len(line)) >= _BLOCK:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+@cache
+def _embedded() -> Converter:
+    return Converter(Chooser.load(CHOOSER))
+
+
+def convert_lines(lines: Iterable[str], to: str) -> Iterator[str]:
+    """Convert an open file, or other lines with their endings. Yield pieces of whole lines."""
+    return _embedded().lines(lines, Script(to))
+
+
+def convert(text: str, to: str) -> str:
+    """Return `text` in `traditional`, `simplified` or `mixed` script."""
+    return "".join(convert_lines(_LINE.findall(text), to))

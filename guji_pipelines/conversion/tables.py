@@ -1,0 +1,70 @@
+"""What OpenCC's dictionaries say about the two scripts."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from guji_components.folding import opencc_pairs
+
+CODE_POINTS = 0x110000
+#: Words in which 乾 means dry. Elsewhere in old books it is nearly always qián, and stays.
+_DRY = re.compile(
+    "乾(?=[燥旱涸枯渴肉糧薑餱糒魚飯草柴沒淨濕溼漆嘔咳果菜酪])|(?<=[陰曬晒焙烘風暴曝桑口咽唇未淚])乾"
+)
+
+
+def to_codes(text: str) -> NDArray[np.int32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<i4")
+
+
+def to_text(codes: NDArray[np.int32]) -> str:
+    return codes.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def as_array(forms: dict[str, str]) -> NDArray[np.int32]:
+    """Give the form of every code point: its own, unless `forms` has another."""
+    table = np.arange(CODE_POINTS, dtype=np.int32)
+    table[to_codes("".join(forms))] = to_codes("".join(forms.values()))
+    return table
+
+
+def in_big5(character: str) -> bool:
+    return bool(character.encode("big5", "ignore"))
+
+
+@cache
+def simplified_forms() -> dict[str, str]:
+    """The usual simplified form of each character that has one."""
+    forms = {source: targets[0] for source, targets in opencc_pairs("TSCharacters")}
+    return {source: form for source, form in forms.items() if source not in (form, "乾")}
+
+
+@cache
+def traditional_forms() -> dict[str, list[str]]:
+    """The characters that a simplified one can stand for, OpenCC's choice first.
+
+    Where Big5 has some of them, the others are mere variants (爲 of 為), and are left out.
+    """
+    forms = dict(opencc_pairs("STCharacters"))
+    for source, form in simplified_forms().items():
+        forms.setdefault(form, [form]).append(source)
+    for form, own in forms.items():
+        own = list(dict.fromkeys([*own, form] if in_big5(form) else own))
+        forms[form] = list(filter(in_big5, own)) or own[:1]
+    return forms
+
+
+@cache
+def _phrases() -> tuple[re.Pattern[str], dict[str, str]]:
+    phrases = {word: targets[0] for word, targets in opencc_pairs("TSPhrases")}
+    return re.compile("|".join(sorted(phrases, key=len, reverse=True))), phrases
+
+
+def unusual_simplified(text: str) -> Iterator[tuple[int, str]]:
+    """Yield where words with an unusual simplified form start, and that form. Later ones win."""
+    yield from ((match.start(), "干") for match in _DRY.finditer(text))
+    pattern, phrases = _phrases()
+    yield from ((match.start(), phrases[match[0]]) for match in pattern.finditer(text))
