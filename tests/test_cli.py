@@ -11,6 +11,7 @@ import conllu
 import pytest
 from samples import BIO_TEXT, EVAHAN, PUNCTUATED, RAW, messy_texts
 
+from guji_pipelines.corpora.gold import read_gold
 from guji_pipelines.formats import writers
 from guji_pipelines.formats.text import Line, read_lines
 
@@ -22,6 +23,29 @@ TEXT = f"{RAW}\n\n{PUNCTUATED[1]}\n"
 def test_encodings_read_alike(tmp_path, encoding, text):
     (tmp_path / "a").write_bytes(text.encode(encoding))
     assert "".join(read_lines(tmp_path / "a")) == text
+
+
+def test_big5_from_windows(tmp_path):
+    (tmp_path / "a").write_bytes(f"{TEXT}《漢書‧藝文志》～".encode("cp950"))
+    assert "".join(read_lines(tmp_path / "a")) == f"{TEXT}《漢書‧藝文志》～"
+    (tmp_path / "a").write_bytes(TEXT.encode("cp950") * 50 + b"\x81\x40")
+    with pytest.raises(ValueError, match="--encoding"):
+        list(read_lines(tmp_path / "a"))
+
+
+@pytest.mark.parametrize(
+    ("gold", "cause"),
+    [
+        ("卷一\n" + EVAHAN[0], "line 1: '卷一' is not word/tag"),
+        ("-DOCSTART- -X- O O\n" + BIO_TEXT, "line 1: .* is not a character and a label"),
+        ("項,B-PER\n籍,E-PER", "line 1: .* is not a character and a label"),
+        ('{"line": 1, "text": "天，地。"}', "name its --format"),
+        (RAW, "nothing to score"),
+    ],
+)
+def test_gold_in_no_format_is_refused(nlp, gold, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_gold(nlp.vocab, gold.splitlines())
 
 
 def test_a_line_past_the_limit_is_refused(tmp_path):

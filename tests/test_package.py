@@ -50,10 +50,10 @@ def test_a_missing_extra_is_named(python):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_docs_print_what_they_say(page, capsys):
-    """Run each Python example. A line that starts with `#> ` is its output."""
+    """Run each Python example. A line that starts with `# → ` is its output."""
     code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall("^#> (.*)", code, re.MULTILINE)
+    assert capsys.readouterr().out.splitlines() == re.findall("^# → (.*)", code, re.MULTILINE)
 
 
 def test_the_model_card_has_the_scores_of_the_shipped_model(nlp):

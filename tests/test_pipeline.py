@@ -152,6 +152,36 @@ def test_docs_and_pipelines_survive_storage(nlp, tmp_path):
     assert list(map(annotation, copies)) == [annotation(doc)] * 4
 
 
+def test_slices_and_joins_keep_their_annotation(nlp):
+    doc = nlp(f"{RAW}其季父項梁梁父即楚將項燕")
+    sentences = [sentence._.punctuated for sentence in doc.sents]
+    assert len(sentences) > 1 and "".join(sentences) == doc._.punctuated
+    parts = [sentence.as_doc(copy_user_data=True) for sentence in doc.sents]
+    assert [part._.punctuated for part in parts] == sentences
+    assert [t._.confidence for part in parts for t in part] == [t._.confidence for t in doc]
+    joined = Doc.from_docs([doc, nlp(RAW)])
+    assert joined._.punctuated == f"{doc._.punctuated} {nlp(RAW)._.punctuated}"
+    assert joined[-1]._.tag_confidence == nlp(RAW)[-1]._.tag_confidence
+
+
+@pytest.mark.parametrize("note", ["[1]", "（12）"])
+def test_a_note_number_stays_with_the_text_before(nlp, note):
+    assert re.search(
+        rf"人也{re.escape(note)}[，。]字", nlp(RAW.replace("也", "也" + note))._.punctuated
+    )
+
+
+@pytest.mark.parametrize("text", ["1.項籍者下相人也", "一、項籍者下相人也", "項籍者&KR0001;相人也"])
+def test_list_numbers_and_character_references_are_no_punctuation(nlp, text):
+    assert nlp(text)._.punctuated.endswith("也。")
+
+
+def test_no_mark_falls_inside_an_earlier_entity(nlp):
+    doc = nlp.make_doc(RAW)
+    doc.set_ents([doc.char_span(0, 9, "QUOTE")])
+    assert nlp(doc).ents[0]._.punctuated.startswith(RAW[:9])
+
+
 def test_displacy(nlp):
     doc = nlp(RAW)
     assert "PERSON" in displacy.render(doc, style="ent")

@@ -4,9 +4,11 @@ from itertools import pairwise, product
 
 import numpy as np
 import pytest
+import spacy
 from samples import messy_texts
 
 from guji_components import units
+from guji_components.batch import Batch
 from guji_components.breaks import admitted
 from guji_components.folding import folding_table
 from guji_components.loss import partial_cross_entropy
@@ -51,9 +53,9 @@ def test_marks_belong_to_their_own_paragraph():
 
 
 def test_a_long_raw_stretch_in_a_punctuated_paragraph_is_filled():
-    seen = view("天地玄黃，" * 30 + "宇宙洪荒" * 15)
-    proposed = np.arange(len(seen)) % 10 == 0
-    assert np.flatnonzero(admitted(seen, proposed)).tolist() == list(range(120, 180, 10))
+    batch = Batch([spacy.blank("lzh")("天地玄黃，" * 30 + "宇宙洪荒" * 15)])
+    proposed = np.arange(len(batch.view)) % 10 == 0
+    assert np.flatnonzero(admitted(batch, proposed)).tolist() == list(range(120, 180, 10))
 
 
 def test_folding():

@@ -14,6 +14,8 @@ from .extensions import RESTORED
 from .language import text_and_symbols
 from .view import View
 
+#: The values of spaCy's ENT_IOB.
+IOB_MISSING, IOB_INSIDE, IOB_OUTSIDE, IOB_BEGIN = range(4)
 #: A batch closes at this many tokens, so memory does not depend on `batch_size`.
 _TOKENS = 16_000
 
@@ -67,7 +69,7 @@ class Batch:
         return self.read([IDX, LENGTH]).T.cumsum(0, dtype=np.int32)
 
     def store(
-        self, key: str, firsts: NDArray[np.int64], lasts: NDArray[np.int64], values: NDArray
+        self, key: tuple, firsts: NDArray[np.int64], lasts: NDArray[np.int64], values: NDArray
     ) -> None:
         """Record a value for each range of tokens, by character offsets."""
         starts, ends = self.offsets[0, firsts], self.offsets[1, lasts]

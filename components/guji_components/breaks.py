@@ -2,8 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from spacy.attrs import ENT_IOB
 
 from . import units
+from .batch import IOB_INSIDE, Batch
 from .view import View
 
 #: A stretch of more units than this without a mark is raw, whatever surrounds it.
@@ -12,21 +14,25 @@ LONGEST_CLAUSE = 50
 USUAL_CLAUSE = 8
 
 
-def admitted(view: View, proposed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Keep those proposed marks that fall in raw Chinese text.
+def admitted(batch: Batch, proposed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Keep those proposed marks that fall in raw Chinese text, and inside no entity.
 
     A paragraph is raw if it has no marks, or if its marks are sparse and the model finds more
     than it has. In any other paragraph only a stretch too long to be a clause is raw.
     """
+    view = batch.view
     written = view.marks > 0
     chinese = view.codes > units.NUMBER
     last = view.last
     proposed = proposed & ~written & (chinese | last | np.roll(chinese, -1))
+    proposed &= np.roll(batch.read([ENT_IOB])[view.index, 0], -1) != IOB_INSIDE
+    # The mark after a list number, as in 一、 or 1., says nothing about the paragraph.
+    counted = written & ~(view.first & ((view.marks == units.PAUSE) | ~chinese))
 
     starts = np.flatnonzero(view.first)
     lengths = np.diff(starts, append=len(view))
     has, found, han = (
-        np.add.reduceat(x, starts, dtype=np.int64) for x in (written, proposed, chinese)
+        np.add.reduceat(x, starts, dtype=np.int64) for x in (counted, proposed, chinese)
     )
     raw = (lengths > USUAL_CLAUSE * has) & (found > has)
 

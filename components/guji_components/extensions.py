@@ -1,19 +1,22 @@
 """Annotation that spaCy has no field for: restored marks and confidences.
 
 It lives in `doc.user_data` as arrays over character offsets, so it survives merging and DocBin.
+The keys have the form of a token extension's at offset 0. `Span.as_doc` and `Doc.from_docs` move
+such an offset along with the text, so it says how far the arrays must be shifted.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import numpy as np
 from spacy.tokens import Doc, Span, Token
 
 from .units import MARKS
 
 #: (offsets, symbols, confidences) of the restored marks.
-RESTORED = "guji.marks"
+RESTORED = ("._.", "guji.marks", 0, None)
 #: (start offsets, end offsets, confidences) of words, of their tags and of entities.
-WORDS, TAGS, ENTITIES = "guji.words", "guji.tags", "guji.entities"
+WORDS, TAGS, ENTITIES = (("._.", f"guji.{name}", 0, None) for name in ("words", "tags", "entities"))
 #: In a gold Doc: true when only its tagged tokens are known to be words.
 PARTIAL_WORDS = "guji.partial_words"
 #: In a gold Doc: the entity labels that its corpus annotates, when that is not all of them.
@@ -28,9 +31,29 @@ class Mark(NamedTuple):
     confidence: float
 
 
+def _stored(doc: Doc, key: tuple) -> Iterator[tuple[int, tuple]]:
+    """Yield each shift that the Doc has for a key, and its arrays. Nearly always that is just 0."""
+    if key in doc.user_data:
+        yield 0, doc.user_data[key]
+    for other, arrays in doc.user_data.items():
+        if isinstance(other, tuple) and other[:2] == key[:2] and other != key:
+            yield other[2], arrays
+
+
+def _marks_within(doc: Doc, start: int, end: int) -> list[Mark]:
+    """The marks that follow a character of `doc.text[start:end]`, with offsets from `start`."""
+    found = []
+    for shift, (offsets, symbols, confidences) in _stored(doc, RESTORED):
+        limits = np.array([start - shift, end - shift], offsets.dtype)
+        part = slice(*offsets.searchsorted(limits, "right"))
+        columns = offsets[part] + (shift - start), symbols[part], confidences[part]
+        rows = zip(*(column.tolist() for column in columns), strict=True)
+        found += [Mark(at, MARKS[symbol - 1], sure) for at, symbol, sure in rows]
+    return found
+
+
 def marks(doc: Doc) -> list[Mark]:
-    columns = (column.tolist() for column in doc.user_data.get(RESTORED, ()))
-    return [Mark(at, MARKS[symbol - 1], sure) for at, symbol, sure in zip(*columns, strict=True)]
+    return _marks_within(doc, 0, doc[-1].idx + len(doc[-1])) if len(doc) else []
 
 
 def insert_marks(text: str, restored: list[Mark]) -> str:
@@ -42,17 +65,16 @@ def insert_marks(text: str, restored: list[Mark]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _confidence(doc: Doc, key: str, start: int, end: int) -> float | None:
-    if key not in doc.user_data:
-        return None
-    starts, ends, confidences = doc.user_data[key]
-    # A Python int would make numpy convert the whole array on every call.
-    at = starts.searchsorted(starts.dtype.type(start))
-    found = at < len(starts) and starts[at] == start and ends[at] == end
-    return float(confidences[at]) if found else None
+def _confidence(doc: Doc, key: tuple, start: int, end: int) -> float | None:
+    for shift, (starts, ends, confidences) in _stored(doc, key):
+        # A Python int would make numpy convert the whole array on every call.
+        at = starts.searchsorted(starts.dtype.type(start - shift))
+        if at < len(starts) and starts[at] == start - shift and ends[at] == end - shift:
+            return float(confidences[at])
+    return None
 
 
-def confidences(doc: Doc, key: str, starts: Iterable[int]) -> list[float | None]:
+def confidences(doc: Doc, key: tuple, starts: Iterable[int]) -> list[float | None]:
     """Look up many confidences at once by start offset, rounded to three places."""
     if key not in doc.user_data:
         return [None for _ in starts]
@@ -63,6 +85,10 @@ def confidences(doc: Doc, key: str, starts: Iterable[int]) -> list[float | None]
 
 def punctuated(doc: Doc) -> str:
     return insert_marks(doc.text, marks(doc))
+
+
+def punctuated_span(span: Span) -> str:
+    return insert_marks(span.text, _marks_within(span.doc, span.start_char, span.end_char))
 
 
 def word_confidence(token: Token) -> float | None:
@@ -82,4 +108,5 @@ def register() -> None:
     Doc.set_extension("punctuated", getter=punctuated, force=True)
     Token.set_extension("confidence", getter=word_confidence, force=True)
     Token.set_extension("tag_confidence", getter=tag_confidence, force=True)
+    Span.set_extension("punctuated", getter=punctuated_span, force=True)
     Span.set_extension("confidence", getter=entity_confidence, force=True)

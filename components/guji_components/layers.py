@@ -40,7 +40,10 @@ def _score(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Cal
     listens = encoder.name == "tok2vec-listener" and not is_train
     if listens and any(len(doc.tensor) != len(doc) for doc in docs):
         # spaCy's listener would hand over zeros, and the result would be nonsense.
-        raise ValueError("This component reads the vectors of 'encoder'. Enable that one too.")
+        raise ValueError(
+            "This component reads the vectors of 'encoder'. Enable that one too, "
+            "or copy it into the component with nlp.replace_listeners."
+        )
     weights: Any = model.get_param("W")
     vectors, backprop_encoder = encoder(docs, is_train)
     bounds = np.cumsum([0, *map(len, docs)]).tolist()

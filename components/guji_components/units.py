@@ -33,10 +33,12 @@ _TAIL = f"[{_INVISIBLE}{_SELECTORS}\U000e0100-\U000e01ef\U0001f3fb-\U0001f3ff]*"
 _NOTE_NUMBERS = "\u2460-\u24ff\u2776-\u2793\u3190-\u319f\u3220-\u32bf"
 _LETTER = rf"[^\W_{_HAN}{_NOTE_NUMBERS}]"
 _JOINER = r"(?:[-.'’_/@&]|://|(?<=\d)[,:．](?=\d)|(?<=[Ａ-Ｚａ-ｚ])．)"
+#: A call to a note, such as [1]. It counts as a closing bracket, so it stays with the text before.
+_NOTE = r"[\[［〔(（]\d{1,3}[\]］〕)）]"
 _NEWLINES = "\n\r\v\f\x85\u2028\u2029"
 _UNIT = re.compile(
     rf"[{_HAN}]{_TAIL}|\s+|{_LETTER}{_TAIL}(?:{_JOINER}?{_LETTER}{_TAIL})*"
-    rf"|[—―─]+|…+|-+|\.{{2,}}|.{_TAIL}"
+    rf"|{_NOTE}|&[A-Za-z][-A-Za-z0-9]{{1,20}};|[—―─]+|…+|-+|\.{{2,}}|.{_TAIL}"
 )
 _IS_HAN = re.compile(f"[{_HAN}]").match
 _IS_LETTER = re.compile(_LETTER).match
@@ -85,6 +87,11 @@ def symbol_of(unit: str) -> int:
         return NEWLINE if any(newline in unit for newline in _NEWLINES) else SPACE
     if _IS_LETTER(first):
         return FOREIGN if any(map(str.isalpha, unit)) else NUMBER
+    if re.fullmatch(_NOTE, unit):
+        return CLOSE_BRACKET
+    if first == "&" and unit.endswith(";"):
+        # A character that Unicode lacks, such as &KR0001;
+        return ord("〓")
     # NFKC makes half-width, full-width, small and vertical forms of a mark alike.
     form = "：" if first == "︰" else unit[:2] if first == "." else first
     form = unicodedata.normalize("NFKC", form)

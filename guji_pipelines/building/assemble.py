@@ -10,6 +10,7 @@ from spacy.language import Language
 
 from guji_components.compact.export import export
 from guji_components.compact.module import CompactEncoder
+from guji_components.spans import SINGLE
 
 from ..pretraining.recipe import Recipe
 from ..pretraining.trainer import load_checkpoint, load_vocabulary, make_samplers
@@ -33,6 +34,7 @@ def assemble(recipe: Recipe, stage: str, corpus: Path, checkpoint: Path) -> Lang
     encoder: Any = nlp.add_pipe("guji_encoder", "encoder", config={"model": model})
     encoder.model.shims[0].fill(recipe.shape, vocabulary, exported)
     labels = json.loads((corpus / "labels.json").read_text("utf-8"))
+    weights["heads.words.bias"][SINGLE::4] += recipe.single_bias
     for name in HEADS:
         head: Any = nlp.add_pipe(f"guji_{name}", name, config=listening_head(width))
         trained = "words" if name in ("segmenter", "tagger") else name

@@ -4,6 +4,8 @@ import os
 import signal
 import sys
 from concurrent.futures import BrokenExecutor
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
@@ -25,6 +27,21 @@ app.command()(convert.convert)
 app.command()(evaluate.evaluate)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(model.app, name="model")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("guji-pipelines"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -12,7 +12,10 @@ from .options import EMBEDDED, Encoding, GoldFormat, Model
 def evaluate(
     files: Annotated[
         list[Path] | None,
-        Argument(help="Gold files, scored together. None, or -, reads standard input."),
+        Argument(
+            metavar="[FILE]...",
+            help="Gold files. No file, or -, means standard input.",
+        ),
     ] = None,
     format_: GoldFormat = None,
     simplified: Annotated[

@@ -12,7 +12,10 @@ RECIPE = Path(__file__).parents[1] / "configs" / "embedded.toml"
 
 Files = Annotated[
     list[Path] | None,
-    Argument(help="Text files, a paragraph to a line. None, or -, reads standard input."),
+    Argument(
+        metavar="[FILE]...",
+        help="Text files, a paragraph to a line. No file, or -, means standard input.",
+    ),
 ]
 Target = Annotated[
     Path | None,
@@ -31,7 +34,7 @@ GoldFormat = Annotated[
         "--format",
         "-f",
         help="evahan: word/tag. bio: a character and its BIO or BIOES label on each line. "
-        "punctuated: text whose marks are to be restored. By default the first line decides.",
+        "punctuated: text whose marks are to be restored. By default the content decides.",
     ),
 ]
 Assets = Annotated[

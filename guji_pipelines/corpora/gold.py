@@ -63,11 +63,16 @@ def punctuated_doc(vocab: Vocab, paragraph: str) -> Doc:
     return doc
 
 
-def detect_format(line: str) -> Format:
-    """Tell the format of a gold file from its first line of text."""
-    if re.fullmatch(r"\s*\S+\s+(O|[BIMES]-\w+)\s*", line):
+def detect_format(lines: Sequence[str]) -> Format:
+    """Tell the format of a gold file. Its reader then names any line that does not fit."""
+    if any(re.search(r"[\s,;]\"?[BIMESUL]-[A-Za-z]|^\S+\s+O\s*$", line) for line in lines):
         return Format.BIO
-    return Format.EVAHAN if re.search(r"[^\s<]/[A-Za-z]+(\s|$)", line) else Format.PUNCTUATED
+    if any(re.search(r"[^\x00-\x7f]/[A-Za-z]+(\s|$)", line) for line in lines):
+        return Format.EVAHAN
+    text = "".join(lines)
+    if len(re.findall("[!-~]", text)) > len(text) / 3:
+        raise ValueError("neither word/tag, BIO nor punctuated Chinese; name its --format")
+    return Format.PUNCTUATED
 
 
 def read_gold(
@@ -80,7 +85,7 @@ def read_gold(
 ) -> Iterator[Doc]:
     """Read a gold file, if asked in simplified script or with its punctuation stripped."""
     lines = list(lines)
-    format_ = format_ or detect_format(next(filter(str.strip, lines), ""))
+    format_ = format_ or detect_format(lines)
     if format_ == Format.PUNCTUATED:
         passages = [Passage(line) for line in lines]
     else:
@@ -92,14 +97,16 @@ def read_gold(
         passages = [replace(passage, text=convert(passage.text)) for passage in passages]
 
     if format_ == Format.PUNCTUATED:
-        docs = (punctuated_doc(vocab, passage.text) for passage in passages)
+        docs = [punctuated_doc(vocab, passage.text) for passage in passages]
+        if any(map(len, docs)) and not any(doc._.marks for doc in docs):
+            raise ValueError("no tags, labels or punctuation, so nothing to score or learn")
     else:
         labels = sorted({label for passage in passages for _, _, label in passage.entities})
         complete = format_ == Format.EVAHAN
         labels = list(ENTITY_OF_TAG.values()) if complete else labels
         if stripped:
             passages = list(map(without_punctuation, passages))
-        docs = (labelled_doc(vocab, passage, labels, complete=complete) for passage in passages)
+        docs = [labelled_doc(vocab, passage, labels, complete=complete) for passage in passages]
     return (doc for doc in docs if len(doc))
 
 
@@ -116,7 +123,7 @@ def read_gold_file(
         try:
             docs = list(read_gold(vocab, lines, format_, **changes))
         except ValueError as error:
-            raise ValueError(f"{name_of(path)}, {error}") from None
+            raise ValueError(f"{name_of(path)}: {error}") from None
     if not docs:
         raise ValueError(f"{name_of(path)} has no text")
     return docs

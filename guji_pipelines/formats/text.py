@@ -1,6 +1,7 @@
 """Stream the lines of a text file in any of the usual encodings."""
 
 import io
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -44,6 +45,11 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
+def _is_garbled(text: str) -> bool:
+    """Big5 with an editor's own characters (造字) is valid GB18030, full of private-use ones."""
+    return len(re.findall("[\ue000-\uf8ff]", text)) > 2 + len(text) / 10
+
+
 def read_lines(
     path: Path,
     encoding: str | None = None,
@@ -61,6 +67,10 @@ def read_lines(
         if encoding is None:
             options: dict[str, Any] = {"include_encodings": _ENCODINGS, "no_match_encoding": None}
             encoding = chardet.detect(head, compat_names=False, **options)["encoding"]
+            # Windows writes Big5 as cp950, whose ‧ and ～ the other tables read as • and ∼.
+            encoding = "cp950" if encoding == "big5hkscs" else encoding
+            if encoding == "gb18030" and _is_garbled(head.decode(encoding, "ignore")):
+                encoding = None
         if encoding is None:
             raise ValueError(
                 f"{name} is not text in UTF-8, UTF-16, GB18030 or Big5. "
@@ -72,6 +82,7 @@ def read_lines(
             )
         except LookupError:
             raise ValueError(f"{encoding!r} is not a text encoding") from None
+        number = 0
         try:
             for number, line in enumerate(iter(lambda: text.readline(longest + 3), ""), 1):
                 line = line.removeprefix("\ufeff") if number == 1 else line
@@ -84,5 +95,6 @@ def read_lines(
         except UnicodeError as error:
             reason = getattr(error, "reason", error)
             raise ValueError(
-                f"{name} is not valid {encoding} ({reason}). Name its encoding with --encoding."
+                f"{name} is not valid {encoding} ({reason}, in line {number + 1} or soon after). "
+                "It is damaged, or needs another --encoding."
             ) from None

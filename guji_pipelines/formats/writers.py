@@ -10,9 +10,8 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, POS, SENT_START, TAG
 from spacy.parts_of_speech import NAMES
 from spacy.tokens import Doc
 
-from guji_components.batch import read_columns
+from guji_components.batch import IOB_BEGIN, IOB_INSIDE, read_columns
 from guji_components.extensions import ENTITIES, TAGS, WORDS, confidences, insert_marks, marks
-from guji_components.pipes.ner import IOB_BEGIN, IOB_INSIDE
 
 from .text import Line
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from guji_components.compact.vocabulary import MASK, UNKNOWN, Vocabulary
+from guji_components.spans import grammar
 from guji_components.units import MARKS, STOP
 from guji_components.view import MARK_BITS
 
@@ -53,6 +54,20 @@ class Sampler:
         bounds = np.append(sentences[cut], len(self.data.first))
         self._passages = np.stack((bounds[:-1], bounds[1:]), 1)[rng.permutation(len(bounds) - 1)]
         self._next = 0
+        self._codes = self._swap_names(rng) if self.source.swap else self.data.codes
+
+    def _swap_names(self, rng: np.random.Generator) -> NDArray[np.int32]:
+        allowed, codes = self.data.targets["ner"], self.data.codes.copy()
+        classes = allowed.argmax(1)
+        opens, closes, _ = grammar(allowed.shape[1])
+        named = (allowed.sum(1) == 1) & (classes < allowed.shape[1] - 1)
+        firsts, lasts = (np.flatnonzero(named & edge[classes]) for edge in (opens, closes))
+        kinds = np.stack((classes[firsts], lasts - firsts + 1), 1)
+        for kind in np.unique(kinds, axis=0):
+            rows = firsts[(kinds == kind).all(1), None] + np.arange(kind[1])
+            chosen = rows[rng.random(len(rows)) < self.source.swap]
+            codes[chosen] = rng.choice(np.unique(self.data.codes[rows], axis=0), len(chosen))
+        return codes
 
     def classes(self) -> dict[str, int]:
         """The heads that this source teaches, and how many classes each has."""
@@ -98,7 +113,7 @@ class Sampler:
         brackets = (brackets < _BRACKETS_ONLY) | (share > 0)
         shown = marks * (rng.random(len(rows)) < share[owner]) + (context - marks) * brackets[owner]
 
-        ids = self.vocabulary.lookup(self.data.codes[rows])
+        ids = self.vocabulary.lookup(self._codes[rows])
         masked = (rng.random(len(rows)) < source.mask) & (ids != UNKNOWN)
         seen = np.where(masked, np.uint16(MASK), ids)
         features, places = self.vocabulary.features(seen, shown, first, self.gap)

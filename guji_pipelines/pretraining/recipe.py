@@ -26,6 +26,8 @@ class Source:
     some_marks: float = 0.0
     #: The share of characters that are masked.
     mask: float = 0.0
+    #: The share of entities that give way to another of the same label and length.
+    swap: float = 0.0
     #: The weight of the words and entities that the teacher finds in the whole, punctuated text.
     taught: float = 0.0
 
@@ -61,6 +63,8 @@ class Recipe:
     characters: int
     ngrams: int
     shape: Shape
+    #: Added to the score of a character's being a word by itself, once training is over.
+    single_bias: float = 0.0
     stages: dict[str, Stage]
 
     @classmethod

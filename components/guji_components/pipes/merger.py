@@ -1,7 +1,7 @@
 """Turn a Doc of characters into a Doc of words.
 
 `Doc.retokenize` takes quadratic time and misplaces `doc.spans`, so this builds a new Doc and
-carries everything over.
+carries over entities, sentences, tags, spans, categories and user data.
 """
 
 from itertools import compress, pairwise

@@ -8,13 +8,10 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, SENT_START
 from spacy.tokens import Doc
 
 from .. import units
-from ..batch import Batch
+from ..batch import IOB_BEGIN, IOB_INSIDE, IOB_OUTSIDE, Batch
 from ..extensions import ENTITIES, ENTITY_LABELS
 from ..spans import FORBIDDEN, decode, positions
 from .base import Head
-
-#: The values of spaCy's ENT_IOB.
-IOB_MISSING, IOB_INSIDE, IOB_OUTSIDE, IOB_BEGIN = range(4)
 
 
 class EntityRecognizer(Head):

@@ -23,7 +23,7 @@ _NEVER_LAST = [units.PAUSE, units.COMMA, units.SEMICOLON]
 class Punctuator(Head):
     """Sets `doc._.marks`, `doc._.punctuated` and `doc.spans["clauses"]`."""
 
-    needs = "marks to restore (`guji corpus convert --from punctuated` makes such data)"
+    needs = "marks to restore (`guji corpus convert --format punctuated` makes such data)"
 
     @property
     def classes(self) -> int:
@@ -37,7 +37,7 @@ class Punctuator(Head):
         view = batch.view
         scores[np.flatnonzero(view.last)[:, None], _NEVER_LAST] = FORBIDDEN
         chances = np.exp(log_softmax(scores))
-        rows = np.flatnonzero(admitted(view, chances[:, 0] < 1 - _THRESHOLD))
+        rows = np.flatnonzero(admitted(batch, chances[:, 0] < 1 - _THRESHOLD))
         symbols = (chances[rows, 1:].argmax(1) + 1).astype(np.uint8)
         confidences = chances[rows, symbols]
         tokens = view.index[rows]

@@ -37,7 +37,7 @@ class Senter(Head):
         view = batch.view
         ends = batch.marks() >= STOP
         if any(unpunctuated := [RESTORED not in doc.user_data for doc in batch.docs]):
-            ends |= admitted(view, scores[:, 1] > scores[:, 0]) & batch.by_row(unpunctuated)
+            ends |= admitted(batch, scores[:, 1] > scores[:, 0]) & batch.by_row(unpunctuated)
         flags = np.full(len(view.symbols), -1, np.int64)
         flags[starts_after(view, ends)] = 1
         # Boundaries that an earlier component set stay, as with spaCy's own senter.

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from spacy.attrs import ENT_IOB, SENT_START, TAG
 from spacy.tokens import Doc
 
-from ..batch import Batch
+from ..batch import IOB_BEGIN, IOB_INSIDE, Batch
 from ..extensions import PARTIAL_WORDS
 from ..spans import grammar, positions
 from ..tagset import WHITESPACE
 from .base import Head
-from .ner import IOB_BEGIN, IOB_INSIDE
 
 #: The key in `doc.user_data` that says which tokens start a word, until the merger runs.
 WORD_STARTS = "guji.word_starts"
