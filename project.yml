@@ -51,7 +51,7 @@ assets:
     url: "https://codeload.github.com/alexamies/chinesenotes.com/tar.gz/de21945c1a01ffc11f262aa984f7659507e8354c"
 
 workflows:
-  embedded: ["prepare", "pretrain", "train-teacher", "train-student", "embed"]
+  embedded: ["prepare", "pretrain", "train-teacher", "teach", "train-student", "embed"]
   converter: ["fit-converter"]
 
 commands:
@@ -61,7 +61,7 @@ commands:
       - "python -m guji_pipelines corpus prepare '${vars.corpus}' --manifest '${vars.manifest}' --recipe '${vars.recipe}'"
     # spaCy joins two bare variables that follow each other in a list, so something parts them.
     deps: ["${vars.manifest}", "project.yml", "${vars.recipe}"]
-    outputs: ["${vars.corpus}"]
+    outputs: ["${vars.corpus}/vocabulary.npz"]
 
   - name: "pretrain"
     help: "Pretrain the encoder on punctuated text; run it again to resume"
@@ -71,17 +71,24 @@ commands:
     outputs: ["${vars.training}/pretrain.pt"]
 
   - name: "train-teacher"
-    help: "Train the heads and the encoder on the labelled corpora; run it again to resume"
+    help: "Train the compact teacher on EvaHan; run it again to resume"
     script:
       - "python -m guji_pipelines model train teacher '${vars.training}/teacher.pt' --start '${vars.training}/pretrain.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
     deps: ["${vars.training}/pretrain.pt", "${vars.recipe}"]
     outputs: ["${vars.training}/teacher.pt"]
 
-  - name: "train-student"
-    help: "Train on those and on raw text that the teacher labels; run it again to resume"
+  - name: "teach"
+    help: "Download and fine-tune a BERT; label raw text with it and the compact teacher"
     script:
-      - "python -m guji_pipelines model train student '${vars.training}/student.pt' --start '${vars.training}/teacher.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+      - "python -m guji_pipelines model teach '${vars.training}/teacher.pt' '${vars.training}/bert.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
     deps: ["${vars.training}/teacher.pt", "${vars.recipe}"]
+    outputs: ["${vars.corpus}/taught.npz"]
+
+  - name: "train-student"
+    help: "Train every head on the labelled, the taught and the raw text; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train student '${vars.training}/student.pt' --start '${vars.training}/pretrain.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+    deps: ["${vars.training}/pretrain.pt", "${vars.corpus}/taught.npz", "${vars.recipe}"]
     outputs: ["${vars.training}/student.pt"]
 
   - name: "embed"

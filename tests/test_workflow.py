@@ -16,12 +16,13 @@ import spacy
 import srsly
 import torch
 from samples import BIO, BIO_TEXT, EVAHAN, PUNCTUATED, RAW
+from transformers import BertConfig, BertModel
 
 from guji_pipelines.conversion.chooser import Chooser
 from guji_pipelines.conversion.converter import Converter
 from guji_pipelines.corpora.punctuated import split_of
 from guji_pipelines.corpora.sources import MANIFEST, Sources, digest
-from guji_pipelines.pretraining import trainer
+from guji_pipelines.pretraining import bert, trainer
 from guji_pipelines.pretraining.recipe import Recipe
 
 ROOT = Path(__file__).parents[1]
@@ -71,6 +72,14 @@ def write_assets(folder):
     return manifest
 
 
+def write_bert(folder):
+    folder.mkdir()
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"，。三月不见之也"]
+    (folder / "vocab.txt").write_text("\n".join(pieces), "utf-8")
+    sizes = {"hidden_size": 12, "intermediate_size": 12, "num_hidden_layers": 1}
+    BertModel(BertConfig(len(pieces), **sizes)).save_pretrained(folder)
+
+
 @pytest.fixture
 def project(tmp_path):
     shutil.copy(ROOT / "project.yml", tmp_path)
@@ -79,6 +88,8 @@ def project(tmp_path):
     recipe = (ROOT / "guji_pipelines/configs/embedded.toml").read_text("utf-8")
     for setting, value in {"steps": 6, "places": 96, r"\nwidth": 16, "hidden": 16}.items():
         recipe = re.sub(rf"({setting} = )\d+", rf"\g<1>{value}", recipe)
+    write_bert(tmp_path / "bert")
+    recipe = recipe.replace("google-bert/bert-base-chinese", (tmp_path / "bert").as_posix())
     (tmp_path / "recipe.toml").write_text(recipe, "utf-8")
     return tmp_path
 
@@ -106,14 +117,19 @@ def test_the_converter_workflow_learns_from_its_corpus(project, python):
     assert list(converter.lines(["张良至咸阳"], "traditional")) == ["張良至咸陽"]
 
 
-def test_an_interrupted_training_resumes_to_the_same_weights(project, guji, monkeypatch):
+@pytest.mark.parametrize("stage", ["teacher", "bert"])
+def test_an_interrupted_training_resumes_to_the_same_weights(project, guji, monkeypatch, stage):
     options = "--assets", "my data", "--manifest", "sources.toml", "--recipe", "recipe.toml"
     guji("corpus", "prepare", "corpus", *options)
-    monkeypatch.setattr(trainer, "_STEPS_PER_CHECKPOINT", 2)
+    for module in (trainer, bert):
+        monkeypatch.setattr(module, "STEPS_PER_CHECKPOINT", 2)
 
-    def train(name, **options):
-        recipe = Recipe.load(project / "recipe.toml")
-        trainer.train(recipe, "student", project / "corpus", project / name, **options)
+    def train(name, report=print):
+        recipe, corpus = Recipe.load(project / "recipe.toml"), project / "corpus"
+        if stage == "bert":
+            bert.train_bert(recipe.bert, recipe.seed, corpus, project / name, report)
+        else:
+            trainer.train(recipe, stage, corpus, project / name, report=report)
         return trainer.load_checkpoint(project / name)["network"]
 
     def interrupt(_):

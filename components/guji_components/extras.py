@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-_MODULES = {"train": ("torch", "onnx")}
+_MODULES = {"train": ("torch", "onnx"), "transformers": ("torch", "transformers")}
 
 
 class MissingExtraError(ImportError):

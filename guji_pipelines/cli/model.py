@@ -54,6 +54,24 @@ def train(
 
 
 @app.command()
+def teach(
+    compact: Annotated[Path, Argument(help="The checkpoint of the compact teacher.")],
+    bert: Annotated[Path, Argument(help="The BERT's checkpoint. If it exists, training resumes.")],
+    corpus: Corpus,
+    recipe: Recipe = RECIPE,
+) -> None:
+    """Fine-tune a BERT, and label raw text with it and a compact model, as the corpus `taught`.
+
+    Downloads the BERT that the recipe names.
+    """
+    require("transformers", "guji model teach")
+    from ..pretraining.recipe import Recipe
+    from ..pretraining.teaching import teach
+
+    teach(Recipe.load(recipe), corpus, compact, bert, echo)
+
+
+@app.command()
 def embed(
     stage: Annotated[str, Argument(help="The stage that made the checkpoint.")],
     checkpoint: Annotated[Path, Argument(help="A checkpoint that has all five heads.")],

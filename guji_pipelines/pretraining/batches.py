@@ -28,8 +28,7 @@ class Batch:
     ids: NDArray[np.uint16]
     masked: NDArray[np.bool_]
     targets: dict[str, NDArray[np.bool_]]
-    #: The features with nothing hidden, if a teacher is to read them.
-    whole: NDArray[np.int32] | None
+    taught: NDArray[np.float16] | None
 
 
 class Sampler:
@@ -118,7 +117,5 @@ class Sampler:
         seen = np.where(masked, np.uint16(MASK), ids)
         features, places = self.vocabulary.features(seen, shown, first, self.gap)
         features = np.pad(features, ((0, source.places - len(features)), (0, 0)))
-        whole = None
-        if source.taught:
-            whole, _ = self.vocabulary.features(ids, context, first, self.gap)
-        return Batch(features, places, ids, masked, self._targets(rows), whole)
+        taught = None if self.data.taught is None else self.data.taught[rows]
+        return Batch(features, places, ids, masked, self._targets(rows), taught)

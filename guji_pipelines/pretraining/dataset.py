@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +18,20 @@ class Dataset:
     first: NDArray[np.bool_]
     #: For each head that the corpus teaches, the classes that it allows at each unit.
     targets: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
+    #: A teacher's chance of each class of the head `words`, at each unit.
+    taught: NDArray[np.float16] | None = None
 
-    def save(self, path: Path) -> None:
+    def save(self, file: Path | BinaryIO) -> None:
         arrays: dict = {_TARGET + head: allowed for head, allowed in self.targets.items()}
-        np.savez(path, codes=self.codes, context=self.context, first=self.first, **arrays)
+        if self.taught is not None:
+            arrays["taught"] = self.taught
+        np.savez(file, codes=self.codes, context=self.context, first=self.first, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
         with np.load(path) as arrays:
             heads = [name.removeprefix(_TARGET) for name in arrays if name.startswith(_TARGET)]
             targets = {head: arrays[_TARGET + head] for head in heads}
-            return cls(arrays["codes"], arrays["context"], arrays["first"], targets)
+            return cls(
+                arrays["codes"], arrays["context"], arrays["first"], targets, arrays.get("taught")
+            )

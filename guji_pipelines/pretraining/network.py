@@ -13,12 +13,11 @@ from guji_components.compact.vocabulary import BIGRAM_BEFORE, CONTEXT, Vocabular
 from guji_components.loss import partial_cross_entropy
 
 from .batches import Batch
+from .devices import autocast
 from .recipe import Stage
 
 #: How many of the most frequent characters the guesser chooses from.
 _GUESSED = 6144
-#: The heads that a teacher teaches.
-_TAUGHT = ("words", "ner")
 
 
 class Network(nn.Module):
@@ -39,25 +38,8 @@ class Network(nn.Module):
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.guesser.weight.device)
 
-    def autocast(self) -> torch.autocast:
-        """Work in bfloat16 where the hardware makes that faster."""
-        device = self.guesser.weight.device.type
-        if device == "cuda":
-            return torch.autocast(device, torch.bfloat16, torch.cuda.is_bf16_supported())
-        fast = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-        return torch.autocast(device, torch.bfloat16, fast)
-
-    @torch.no_grad()
-    def teach(self, batch: Batch) -> dict[str, Tensor]:
-        """Return the chance of each class at each character, if the batch asks for a teacher."""
-        if batch.whole is None:
-            return {}
-        with self.autocast():
-            vectors = self.encoder(self.tensor(batch.whole))[batch.places].float()
-        return {head: (self.heads[head](vectors) * SHARP).softmax(1) for head in _TAUGHT}
-
     def backpropagate(
-        self, mix: Callable[..., Tensor], batches: list[Batch], stage: Stage, teacher: "Network"
+        self, mix: Callable[..., Tensor], batches: list[Batch], stage: Stage
     ) -> dict[str, float]:
         """Add one step's gradients; return the mean loss of each corpus and head.
 
@@ -66,7 +48,7 @@ class Network(nn.Module):
         features = self.tensor(np.concatenate([batch.features for batch in batches]))
         ngrams = features[:, BIGRAM_BEFORE:CONTEXT]
         ngrams *= torch.rand(ngrams.shape, device=ngrams.device) >= stage.ngram_dropout
-        with self.autocast():
+        with autocast(features.device):
             hidden = mix(*self.encoder.embed(features))
 
         losses, terms = {}, []
@@ -79,13 +61,14 @@ class Network(nn.Module):
                 loss, gradient = partial_cross_entropy(scores.detach().cpu().numpy(), allowed)
                 terms.append((scores * self.tensor(gradient)).sum() * weight)
                 losses[f"{source.name}/{head}"] = loss / len(allowed)
-            for head, chances in teacher.teach(batch).items():
-                mean = F.cross_entropy(self.heads[head](vectors), chances)
-                terms.append(mean * (len(chances) * source.taught * weight))
-                losses[f"{source.name}/taught-{head}"] = mean.item()
+            if batch.taught is not None:
+                chances = self.tensor(batch.taught).float()
+                mean = F.cross_entropy(self.heads["words"](vectors), chances)
+                terms.append(mean * (len(chances) * weight))
+                losses[f"{source.name}/words"] = mean.item()
             guessed = batch.masked & (batch.ids < self.guesser.out_features)
             if stage.mask_weight and guessed.any():
-                with self.autocast():
+                with autocast(features.device):
                     guesses = self.guesser(part[batch.places[guessed]])
                 truth = self.tensor(batch.ids[guessed].astype(np.int64))
                 mean = F.cross_entropy(guesses.float(), truth)
@@ -93,6 +76,3 @@ class Network(nn.Module):
                 losses[f"{source.name}/masked"] = mean.item()
         torch.stack(terms).sum().backward()
         return losses
-
-
-SHARP = 1.0

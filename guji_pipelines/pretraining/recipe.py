@@ -28,8 +28,6 @@ class Source:
     mask: float = 0.0
     #: The share of entities that give way to another of the same label and length.
     swap: float = 0.0
-    #: The weight of the words and entities that the teacher finds in the whole, punctuated text.
-    taught: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +48,34 @@ class Stage:
     mask_weight: float = 0.0
     #: Whether the heads and the layer under them start afresh, not from the stage before.
     fresh_heads: bool = False
-    #: The teacher starts as the stage before. Each step moves it this share towards the student.
-    teacher_rate: float = 0.0
     dropout: float = 0.0
     ngram_dropout: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bert:
+    """The teacher that labels raw text with words and tags."""
+
+    #: A name on the Hugging Face hub and its commit, or a folder.
+    name: str
+    revision: str
+    #: The labelled corpus that it learns from.
+    source: str
+    steps: int
+    #: Windows of text in each batch.
+    windows: int
+    rate: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Taught:
+    """The raw text that teachers label."""
+
+    #: Characters of the paragraphs most like the labelled corpus, and of paragraphs at random.
+    alike: int
+    random: int
+    #: The BERT's share in each label. A compact teacher has the rest.
+    bert_share: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +88,8 @@ class Recipe:
     #: Added to the score of a character's being a word by itself, once training is over.
     single_bias: float = 0.0
     stages: dict[str, Stage]
+    bert: Bert
+    taught: Taught
 
     @classmethod
     def load(cls, path: Path) -> "Recipe":
@@ -76,6 +100,7 @@ class Recipe:
                 for name, stage in settings["stages"].items()
             }
             settings.update(shape=Shape(**settings["shape"]), stages=stages)
+            settings.update(bert=Bert(**settings["bert"]), taught=Taught(**settings["taught"]))
             return cls(**settings)
         except (KeyError, TypeError) as error:
             raise ValueError(f"{path} has a missing or unknown setting: {error}") from None

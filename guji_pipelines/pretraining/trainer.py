@@ -4,7 +4,6 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,13 +15,13 @@ from guji_components.compact.vocabulary import Vocabulary
 from ..files import replace_whole
 from .batches import Sampler
 from .dataset import Dataset
+from .devices import autocast, best_device
 from .network import Network
 from .optimisers import make_optimisers
 from .recipe import Recipe
 
 _WARM_UP_STEPS = 50
-_STEPS_PER_CHECKPOINT = 250
-_STEPS_PER_TEACHER_UPDATE = 10
+STEPS_PER_CHECKPOINT = 250
 
 
 def load_vocabulary(corpus: Path) -> Vocabulary:
@@ -30,8 +29,29 @@ def load_vocabulary(corpus: Path) -> Vocabulary:
         return Vocabulary(**arrays)
 
 
-def load_checkpoint(path: Path) -> dict:
-    return torch.load(path, map_location="cpu", weights_only=True)
+def load_checkpoint(path: Path, settings: str | None = None) -> dict:
+    saved = torch.load(path, map_location="cpu", weights_only=True)
+    if settings not in (None, saved["settings"]):
+        raise ValueError(f"{path} was trained with other settings; move it away to start again")
+    return saved
+
+
+def save_checkpoint(
+    path: Path,
+    settings: str,
+    step: int,
+    network: torch.nn.Module,
+    optimisers: dict[str, torch.optim.Optimizer],
+) -> None:
+    state = {"settings": settings, "step": step, "network": network.state_dict()}
+    state["optimisers"] = {name: one.state_dict() for name, one in optimisers.items()}
+    with replace_whole(path) as file:
+        torch.save(state, file)
+
+
+def rate_factor(step: int, steps: int, decay: float) -> float:
+    """Warm up, hold, and fall to zero over the last `decay` of the steps."""
+    return min((step + 1) / _WARM_UP_STEPS, 1, (steps - step) / max(decay * steps, 1))
 
 
 def make_samplers(
@@ -68,7 +88,7 @@ def train(
     vocabulary = load_vocabulary(corpus)
     samplers = make_samplers(recipe, stage_name, corpus, vocabulary)
     stage = recipe.stages[stage_name]
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = best_device()
     torch.set_flush_denormal(True)
     classes = {head: n for sampler in samplers for head, n in sampler.classes().items()}
     torch.manual_seed(recipe.seed)
@@ -79,11 +99,7 @@ def train(
 
     done = 0
     if output.exists():
-        saved = load_checkpoint(output)
-        if saved["settings"] != settings:
-            raise ValueError(
-                f"{output} was trained with other settings; move it away to start again"
-            )
+        saved = load_checkpoint(output, settings)
         network.load_state_dict(saved["network"])
         for name, optimiser in optimisers.items():
             optimiser.load_state_dict(saved["optimisers"][name])
@@ -99,37 +115,25 @@ def train(
         # Adagrad would otherwise take a full step the first time that it met each n-gram again.
         sums = optimisers["ngrams"].state[network.encoder.ngrams.weight]["sum"]
         sums.copy_(saved["optimisers"]["ngrams"]["state"][0]["sum"])
-    teacher = deepcopy(network).eval()
-    taught = any(source.taught for source in stage.sources)
-    if done and taught:
-        teacher.load_state_dict(saved["teacher"])
 
     mix = torch.compile(network.encoder.mix, dynamic=False) if compiled else network.encoder.mix
     totals: dict[str, list[float]] = defaultdict(list)
-    decaying = max(stage.decay * stage.steps, 1)
     began = time.monotonic()
     for step in range(done, stage.steps):
         torch.manual_seed(recipe.seed * 2**32 + step)
         batches = [sampler.batch(step) for sampler in samplers]
-        for name, loss in network.backpropagate(mix, batches, stage, teacher).items():
+        for name, loss in network.backpropagate(mix, batches, stage).items():
             totals[name].append(loss)
-        factor = min((step + 1) / _WARM_UP_STEPS, 1, (stage.steps - step) / decaying)
+        factor = rate_factor(step, stage.steps, stage.decay)
         for optimiser in optimisers.values():
             for group in optimiser.param_groups:
                 group["lr"] = factor * group.setdefault("peak", group["lr"])
-            with network.autocast():
+            with autocast(device):
                 optimiser.step()
             optimiser.zero_grad()
-        if stage.teacher_rate and step % _STEPS_PER_TEACHER_UPDATE == 0:
-            for own, learnt in zip(teacher.parameters(), network.parameters(), strict=True):
-                own.data.lerp_(learnt.data, stage.teacher_rate * _STEPS_PER_TEACHER_UPDATE)
 
-        if (step + 1) % _STEPS_PER_CHECKPOINT == 0 or step + 1 == stage.steps:
-            state = {"settings": settings, "step": step + 1, "network": network.state_dict()}
-            state["teacher"] = teacher.state_dict() if taught else {}
-            state["optimisers"] = {name: one.state_dict() for name, one in optimisers.items()}
-            with replace_whole(output) as file:
-                torch.save(state, file)
+        if (step + 1) % STEPS_PER_CHECKPOINT == 0 or step + 1 == stage.steps:
+            save_checkpoint(output, settings, step + 1, network, optimisers)
             losses = "  ".join(f"{name} {np.mean(values):.4f}" for name, values in totals.items())
             report(f"step {step + 1}/{stage.steps}  {time.monotonic() - began:.0f} s  {losses}")
             totals.clear()
