@@ -94,6 +94,10 @@ def long_line(texts, path):
         line = write(path, texts, size).read_text("utf-8").replace("\n", "")[:size]
         result = measure(sys.executable, "guji", write(path, [line], size))
         print(f"| {size:,} characters | {size / result['rate']:.2f} | {result['megabytes']:.0f} |")
+    began = time.perf_counter()
+    command = sys.executable, "-m", "guji_pipelines", "annotate", path, "-o", os.devnull
+    megabytes = os.wait4(subprocess.Popen(command).pid, 0)[2].ru_maxrss * 1024 / 1e6
+    print(f"| the same, by `guji annotate` | {time.perf_counter() - began:.2f} | {megabytes:.0f} |")
 
 
 def main():

@@ -5,13 +5,15 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from functools import lru_cache
 from itertools import chain, islice
 
 import spacy
 from spacy.language import Language
+
+from guji_components.grouping import grouped
 
 from .formats.text import Line
 from .formats.writers import WRITERS
@@ -43,19 +45,6 @@ def _render(model: str, format_: str, lines: list[Line]) -> bytes:
     return output
 
 
-def _chunks(lines: Iterable[Line]) -> Iterator[list[Line]]:
-    chunk: list[Line] = []
-    size = 0
-    for line in lines:
-        chunk.append(line)
-        size += len(line.text) + 1
-        if size >= _CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
-
-
 def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and end when it ends, even if it was killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -77,7 +66,7 @@ def annotate(
 ) -> Generator[bytes, None, None]:
     """Yield the output for `lines`, piece by piece."""
     _pipeline(model, format_)
-    rest = _chunks(lines)
+    rest = grouped(lines, lambda line: len(line.text) + 1, _CHUNK)
     # Short input starts no more workers than it has chunks.
     ahead = list(islice(rest, workers))
     chunks = chain(ahead, rest)

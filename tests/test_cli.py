@@ -65,7 +65,7 @@ def test_the_encoding_can_be_named(guji):
 
 
 def test_jsonl_says_what_the_doc_says(nlp):
-    for text in [RAW, *messy_texts(300)]:
+    for text in [RAW, RAW * 200, *messy_texts(300)]:
         doc = nlp(text)
         (line,) = writers.jsonl(doc, Line(text, "", 1)).decode().splitlines()
         record = json.loads(line)

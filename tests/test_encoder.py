@@ -42,7 +42,8 @@ def test_int8_matches_torch(encoders):
 def test_windows_change_nothing(encoders):
     _, int8 = encoders
     features, places = int8.features(VIEW)
-    assert np.array_equal(int8.encode(VIEW, SHAPE.output)[VIEW.index], int8.run(features)[places])
+    whole = int8.run(features)[places].astype(np.float16)
+    assert np.array_equal(int8.encode(VIEW, SHAPE.output)[VIEW.index], whole)
 
 
 def test_training_can_go_on_from_an_export(encoders):

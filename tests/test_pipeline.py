@@ -131,6 +131,13 @@ def test_a_result_does_not_depend_on_the_batch(nlp):
     assert list(map(annotation, nlp.pipe(texts[::-1], batch_size=7))) == alone[::-1]
 
 
+def test_half_precision_for_long_docs_changes_nothing(nlp, monkeypatch):
+    expected = annotation(nlp(RAW * 1100))
+    monkeypatch.setattr("guji_components.compact.runtime._LONG", 100)
+    assert nlp.get_pipe("encoder")(nlp.make_doc(RAW * 10)).tensor.dtype == "float16"
+    assert annotation(nlp(RAW * 1100)) == expected
+
+
 def test_pipe_with_contexts_and_processes(nlp):
     pairs = [(text, {"n": n}) for n, text in enumerate([RAW, "", *PUNCTUATED])]
     found = nlp.pipe(pairs, as_tuples=True, n_process=2, batch_size=2)

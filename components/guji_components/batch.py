@@ -1,6 +1,6 @@
 """A batch of Docs, read and written as arrays over all their tokens."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -10,27 +10,12 @@ from numpy.typing import NDArray
 from spacy.attrs import IDX, LENGTH
 from spacy.tokens import Doc
 
-from .extensions import RESTORED
+from .extensions import RESTORED, Key
 from .language import text_and_symbols
 from .view import View
 
 #: The values of spaCy's ENT_IOB.
 IOB_MISSING, IOB_INSIDE, IOB_OUTSIDE, IOB_BEGIN = range(4)
-#: A batch closes at this many tokens, so memory does not depend on `batch_size`.
-_TOKENS = 16_000
-
-
-def batched(docs: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
-    batch: list[Doc] = []
-    tokens = 0
-    for doc in docs:
-        batch.append(doc)
-        tokens += len(doc)
-        if len(batch) >= size or tokens >= _TOKENS:
-            yield batch
-            batch, tokens = [], 0
-    if batch:
-        yield batch
 
 
 def read_columns(doc: Any, attributes: list[int]) -> NDArray[np.uint64]:
@@ -69,7 +54,7 @@ class Batch:
         return self.read([IDX, LENGTH]).T.cumsum(0, dtype=np.int32)
 
     def store(
-        self, key: tuple, firsts: NDArray[np.int64], lasts: NDArray[np.int64], values: NDArray
+        self, key: Key, firsts: NDArray[np.int64], lasts: NDArray[np.int64], values: NDArray
     ) -> None:
         """Record a value for each range of tokens, by character offsets."""
         starts, ends = self.offsets[0, firsts], self.offsets[1, lasts]

@@ -5,22 +5,28 @@ The keys have the form of a token extension's at offset 0. `Span.as_doc` and `Do
 such an offset along with the text, so it says how far the arrays must be shifted.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
 from .units import MARKS
 
+#: spaCy types the keys of `user_data` as strings, though its own extensions use tuples.
+Key = Any
+
 #: (offsets, symbols, confidences) of the restored marks.
-RESTORED = ("._.", "guji.marks", 0, None)
+RESTORED: Key = ("._.", "guji.marks", 0, None)
 #: (start offsets, end offsets, confidences) of words, of their tags and of entities.
-WORDS, TAGS, ENTITIES = (("._.", f"guji.{name}", 0, None) for name in ("words", "tags", "entities"))
+WORDS: Key = ("._.", "guji.words", 0, None)
+TAGS: Key = ("._.", "guji.tags", 0, None)
+ENTITIES: Key = ("._.", "guji.entities", 0, None)
 #: In a gold Doc: true when only its tagged tokens are known to be words.
 PARTIAL_WORDS = "guji.partial_words"
 #: In a gold Doc: the entity labels that its corpus annotates, when that is not all of them.
 ENTITY_LABELS = "guji.entity_labels"
+_THOUSANDTHS = [*(count / 1000 for count in range(1001)), None]
 
 
 class Mark(NamedTuple):
@@ -31,7 +37,7 @@ class Mark(NamedTuple):
     confidence: float
 
 
-def _stored(doc: Doc, key: tuple) -> Iterator[tuple[int, tuple]]:
+def _stored(doc: Doc, key: Key) -> Iterator[tuple[int, tuple]]:
     """Yield each shift that the Doc has for a key, and its arrays. Nearly always that is just 0."""
     if key in doc.user_data:
         yield 0, doc.user_data[key]
@@ -65,7 +71,7 @@ def insert_marks(text: str, restored: list[Mark]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _confidence(doc: Doc, key: tuple, start: int, end: int) -> float | None:
+def _confidence(doc: Doc, key: Key, start: int, end: int) -> float | None:
     for shift, (starts, ends, confidences) in _stored(doc, key):
         # A Python int would make numpy convert the whole array on every call.
         at = starts.searchsorted(starts.dtype.type(start - shift))
@@ -74,13 +80,14 @@ def _confidence(doc: Doc, key: tuple, start: int, end: int) -> float | None:
     return None
 
 
-def confidences(doc: Doc, key: tuple, starts: Iterable[int]) -> list[float | None]:
-    """Look up many confidences at once by start offset, rounded to three places."""
+def confidences(doc: Doc, key: Key, starts: list[int]) -> list[float | None]:
+    """Look up many confidences at once by sorted start offsets, rounded to three places."""
     if key not in doc.user_data:
         return [None for _ in starts]
     known, _, values = doc.user_data[key]
-    by_start = dict(zip(known.tolist(), values.astype(float).round(3).tolist(), strict=True))
-    return list(map(by_start.get, starts))
+    thousandths = np.full(max([*known[-1:], *starts[-1:], 0]) + 1, -1, np.int16)
+    thousandths[known] = np.rint(values * 1000)
+    return [_THOUSANDTHS[count] for count in thousandths[starts].tolist()]
 
 
 def punctuated(doc: Doc) -> str:

@@ -1,7 +1,6 @@
 """Registered architectures: the head that every component uses, and the compact encoders."""
 
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,8 @@ from spacy.tokens import Doc
 from spacy.util import registry
 from thinc.api import Model
 from thinc.types import Floats2d
+
+_PIECE = 4096
 
 
 @registry.architectures("guji.Head.v1")
@@ -33,8 +34,8 @@ def _initialise(model: Model, X: list[Doc], Y: Floats2d) -> None:  # noqa: N803
     model.set_param("b", model.ops.alloc1f(Y.shape[1]))
 
 
-def _score(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
-    ops, encoder = model.ops, model.layers[0]
+def _encode(model: Model, docs: Sequence[Doc], is_train: bool) -> tuple[list[Any], Callable]:
+    encoder = model.layers[0]
     if not model.has_param("W"):
         raise ValueError("This component has no weights. Train it, or call nlp.initialize().")
     listens = encoder.name == "tok2vec-listener" and not is_train
@@ -44,15 +45,30 @@ def _score(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Cal
             "This component reads the vectors of 'encoder'. Enable that one too, "
             "or copy it into the component with nlp.replace_listeners."
         )
+    return encoder(docs, is_train)
+
+
+def _pieces(model: Model, vectors: list[Any]) -> Iterator[Floats2d]:
     weights: Any = model.get_param("W")
-    vectors, backprop_encoder = encoder(docs, is_train)
+    bias: Any = model.get_param("b")
+    # No product spans two Docs: rounding then cannot depend on the rest of the batch.
+    for own in vectors:
+        for start in range(0, len(own), _PIECE):
+            piece = model.ops.asarray2f(own[start : start + _PIECE])
+            yield model.ops.gemm(piece, weights, trans2=True) + bias
+
+
+def predict_in_pieces(model: Model, docs: Sequence[Doc]) -> Iterator[Floats2d]:
+    """Yield a head's scores in order. All those of a long Doc at once would fill the memory."""
+    return _pieces(model, _encode(model, docs, is_train=False)[0])
+
+
+def _score(model: Model, docs: list[Doc], is_train: bool) -> tuple[Floats2d, Callable]:
+    vectors, backprop_encoder = _encode(model, docs, is_train)
+    ops = model.ops
+    weights: Any = model.get_param("W")
     bounds = np.cumsum([0, *map(len, docs)]).tolist()
-    scores: Any = ops.alloc2f(bounds[-1], len(weights))
-    # One product a Doc: rounding then cannot depend on the rest of the batch.
-    for own, (start, end) in zip(vectors, pairwise(bounds), strict=True):
-        if len(own):
-            ops.gemm(own, weights, out=scores[start:end], trans2=True)
-    scores += model.get_param("b")
+    scores = ops.xp.concatenate([ops.alloc2f(0, len(weights)), *_pieces(model, vectors)])
 
     def backprop(gradient: Floats2d) -> Any:
         model.inc_grad("W", ops.gemm(gradient, ops.xp.concatenate(vectors), trans1=True))

@@ -3,10 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
+#: Rows at a time, so that no second array of the whole size is needed.
+_ROWS = 16_384
 
-def log_softmax(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    shifted = scores - scores.max(1, keepdims=True)
-    shifted -= np.log(np.exp(shifted).sum(1, keepdims=True))
+
+def log_softmax(
+    scores: NDArray[np.float32], out: NDArray[np.float32] | None = None
+) -> NDArray[np.float32]:
+    shifted = np.subtract(scores, scores.max(1, keepdims=True), out=out)
+    for start in range(0, len(shifted), _ROWS):
+        part = shifted[start : start + _ROWS]
+        part -= np.log(np.exp(part).sum(1, keepdims=True))
     return shifted
 
 

@@ -48,7 +48,7 @@ def decode(scores: NDArray[np.float32], cuts: NDArray[np.bool_]) -> Spans:
     starts = np.flatnonzero(cuts)
     scores[starts] += FORBIDDEN * ~opens
     scores[starts - 1] += FORBIDDEN * ~closes
-    scores = log_softmax(scores)
+    log_softmax(scores, out=scores)
     rows = np.arange(len(scores))
     classes = scores.argmax(1)
 

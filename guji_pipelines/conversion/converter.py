@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from guji_components.grouping import grouped
+
 from .chooser import Chooser
 from .tables import (
     CODE_POINTS,
@@ -50,7 +52,7 @@ class Converter:
     def lines(self, lines: Iterable[str], to: Script) -> Iterator[str]:
         """Convert lines that have their endings. Yield the result in pieces of whole lines."""
         before = 0
-        for block in _blocks(lines):
+        for block in grouped(lines, len, _BLOCK):
             codes, lengths = to_codes("".join(block)), list(map(len, block))
             scripts = self._scripts(codes, lengths, before)
             before, scripts = scripts[-1], np.repeat(scripts, lengths)
@@ -90,18 +92,6 @@ def _both(traditional: str, simplified: str) -> str:
     if traditional.isspace():
         return traditional
     return traditional + "\n" * (traditional[-1] not in "\r\n") + simplified
-
-
-def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
-    block: list[str] = []
-    size = 0
-    for line in lines:
-        block.append(line)
-        if (size := size + len(line)) >= _BLOCK:
-            yield block
-            block, size = [], 0
-    if block:
-        yield block
 
 
 @cache

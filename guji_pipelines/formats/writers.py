@@ -1,9 +1,10 @@
 """Write one annotated line of input in each output format."""
 
+import io
 import re
 from bisect import bisect_left
-from collections.abc import Callable
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from itertools import islice, pairwise
 
 import orjson
 from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, POS, SENT_START, TAG
@@ -15,6 +16,7 @@ from guji_components.extensions import ENTITIES, TAGS, WORDS, confidences, inser
 
 from .text import Line
 
+_WORDS_AT_ONCE = 1000
 _ESCAPES = {" ": r"\s", "\t": r"\t"}
 
 
@@ -25,7 +27,7 @@ class _Words:
         table = read_columns(doc, [IDX, LENGTH, TAG, POS, ENT_IOB, ENT_TYPE, SENT_START])
         table[:, 1] += table[:, 0]
         self.sentence_starts: list[int] = table[table[:, -1] == 1, 0].tolist()
-        forms = [text[start:end] for start, end in table[:, :2].tolist()]
+        forms = [text[start:end] for start, end in zip(*table.T[:2].tolist(), strict=True)]
         if any(blank := list(map(str.isspace, forms))):
             table = table[[not one for one in blank]]
             forms = [form for form in forms if not form.isspace()]
@@ -56,14 +58,27 @@ def evahan(doc: Doc, line: Line) -> bytes:
     return (" ".join([f"{form}/{tag or 'x'}" for form, tag in pairs]) + "\n").encode()
 
 
-def jsonl(doc: Doc, line: Line) -> bytes:
-    text, words, restored = line.text, _Words(doc, line.text), marks(doc)
-    entities = words.entities()
+def _word_records(doc: Doc, words: _Words) -> Iterator[dict]:
     sure = [confidences(doc, key, words.starts) for key in (WORDS, TAGS)]
     columns = words.forms, words.starts, words.ends, words.tags, words.pos, *sure
-    entity_sure = confidences(doc, ENTITIES, [start for start, _, _ in entities])
+    for text, start, end, tag, pos, confidence, tag_confidence in zip(*columns, strict=True):
+        yield {
+            "text": text,
+            "start": start,
+            "end": end,
+            "tag": tag,
+            "pos": pos,
+            "confidence": confidence,
+            "tag_confidence": tag_confidence,
+        }
+
+
+def _record(doc: Doc, line: Line, words: _Words) -> dict:
+    """All of a line's record but its words."""
+    text, restored, entities = line.text, marks(doc), words.entities()
+    sure = confidences(doc, ENTITIES, [start for start, _, _ in entities])
     clause_starts = [span.start_char for span in doc.spans.get("clauses", ())]
-    record = {
+    return ({"file": line.file} if line.file else {}) | {
         "line": line.number,
         "text": text,
         "punctuated": insert_marks(text, restored),
@@ -73,29 +88,27 @@ def jsonl(doc: Doc, line: Line) -> bytes:
             {"text": m.text, "offset": m.offset, "confidence": round(m.confidence, 3)}
             for m in restored
         ],
-        "words": [
-            {
-                "text": w,
-                "start": a,
-                "end": b,
-                "tag": t,
-                "pos": p,
-                "confidence": c,
-                "tag_confidence": d,
-            }
-            for w, a, b, t, p, c, d in zip(*columns, strict=True)
-        ],
         "entities": [
             {"text": text[a:b], "start": a, "end": b, "label": label, "confidence": confidence}
-            for (a, b, label), confidence in zip(entities, entity_sure, strict=True)
+            for (a, b, label), confidence in zip(entities, sure, strict=True)
         ],
     }
-    encoded = orjson.dumps({"file": line.file} | record if line.file else record)
+
+
+def jsonl(doc: Doc, line: Line) -> bytes:
+    words, output = _Words(doc, line.text), io.BytesIO()
+    head = orjson.dumps(_record(doc, line, words))
     # Some readers of JSON Lines split at these too.
     for separator in "\x85\u2028\u2029":
-        if separator in text:
-            encoded = encoded.replace(separator.encode(), b"\\u%04x" % ord(separator))
-    return encoded + b"\n"
+        if separator in line.text:
+            head = head.replace(separator.encode(), b"\\u%04x" % ord(separator))
+    output.write(head[:-1] + b',"words":[')
+    # The records of all the words of a long line would fill the memory.
+    records = _word_records(doc, words)
+    for start in range(0, len(words.forms), _WORDS_AT_ONCE):
+        output.write(b"," * (start > 0) + orjson.dumps(list(islice(records, _WORDS_AT_ONCE)))[1:-1])
+    output.write(b"]}\n")
+    return output.getvalue()
 
 
 def _escape(spaces: str) -> str:
@@ -109,14 +122,15 @@ def conllu(doc: Doc, line: Line) -> bytes:
     mark_at = {mark.offset: mark.text for mark in marks(doc)}
     following = [*words.starts[1:], len(text)]
     firsts = {0, len(words.forms), *(bisect_left(words.starts, at) for at in words.sentence_starts)}
-    rows = ["# newpar"]
+    output = io.BytesIO()
+    output.write(b"# newpar\n")
     for sentence, (first, stop) in enumerate(pairwise(sorted(firsts)), 1):
         shown = re.sub(
             r"[\v\f\x1c-\x1e\x85\u2028\u2029]",
             " ",
             text[words.starts[first] : words.ends[stop - 1]],
         )
-        rows += f"# sent_id = {line.file_number}-{line.number}-{sentence}", f"# text = {shown}"
+        rows = [f"# sent_id = {line.file_number}-{line.number}-{sentence}", f"# text = {shown}"]
         for i in range(first, stop):
             start, end = words.starts[i], words.ends[i]
             misc = f"MarkAfter={mark_at[end]}|" if end in mark_at else ""
@@ -132,8 +146,8 @@ def conllu(doc: Doc, line: Line) -> bytes:
                 f"{i - first + 1}\t{words.forms[i]}\t_\t{words.pos[i] or '_'}"
                 f"\t{words.tags[i] or '_'}\t_\t_\t_\t_\t{misc}TokenRange={start}:{end}"
             )
-        rows.append("")
-    return ("\n".join(rows) + "\n").encode()
+        output.write("\n".join([*rows, "\n"]).encode())
+    return output.getvalue()
 
 
 WRITERS: dict[str, Callable[[Doc, Line], bytes]] = {

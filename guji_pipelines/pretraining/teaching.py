@@ -56,8 +56,9 @@ def compact_chances(
     starts = np.flatnonzero(data.first)
     edges = starts[np.diff(starts // _CHARACTERS_PER_RUN, prepend=0) > 0]
     found = []
-    for part in zip(*(np.split(x, edges) for x in (ids, data.context, data.first)), strict=True):
-        features, places = vocabulary.features(*part, recipe.shape.gap)
+    for rows in np.split(np.arange(len(ids)), edges):
+        context, first = data.context[rows], data.first[rows]
+        features, places = vocabulary.features(ids[rows], context, first, recipe.shape.gap)
         scores = network.heads["words"](network.encoder(torch.from_numpy(features))[places])
         found.append(scores.softmax(1).half().numpy())
     return np.concatenate(found)
@@ -70,7 +71,8 @@ def teach(
     settings, vocabulary = recipe.taught, load_vocabulary(corpus)
     parts = [Dataset.load(corpus / f"{name}.npz") for name in _RAW]
     columns = zip(*((part.codes, part.context, part.first) for part in parts), strict=True)
-    raw = Dataset(*map(np.concatenate, columns))
+    codes, context, first = map(np.concatenate, columns)
+    raw = Dataset(codes, context, first)
     gold = Dataset.load(corpus / f"{recipe.bert.source}.npz")
     data = choose(
         raw, gold, vocabulary, alike=settings.alike, any_=settings.random, seed=recipe.seed

@@ -21,6 +21,8 @@ from .vocabulary import Vocabulary
 FORMAT = 1
 #: Places in one run: few enough that the activations stay in the processor's cache.
 _WINDOW = 1536
+#: A Doc of more tokens than this keeps its vectors in half precision, to save memory.
+_LONG = 250_000
 
 
 class StoredEncoder(Shim):
@@ -47,12 +49,12 @@ class StoredEncoder(Shim):
         ids = self.vocabulary.lookup(view.codes)
         return self.vocabulary.features(ids, view.context, view.first, self.shape.gap)
 
-    def encode(self, view: View, width: int) -> NDArray[np.float32]:
+    def encode(self, view: View, width: int) -> NDArray[np.float16]:
         """Return a vector for each token: zeros for marks and whitespace.
 
         Windows overlap by the encoder's whole reach, so where they fall changes nothing.
         """
-        vectors = np.zeros((len(view.symbols), width), np.float32)
+        vectors = np.zeros((len(view.symbols), width), np.float16)
         if len(view):
             features, places = self.features(view)
             edges = [*places.searchsorted(np.arange(0, len(features), _WINDOW)).tolist(), len(view)]
@@ -120,8 +122,11 @@ class Int8Encoder(StoredEncoder):
 def predict(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], Callable]:
     batch = Batch(docs)
     encoder: Any = model.shims[0]
-    vectors = model.ops.asarray2f(encoder.encode(batch.view, model.get_dim("nO")))
-    return [vectors[part] for _, part in batch.each()], lambda gradients: []
+    vectors = encoder.encode(batch.view, model.get_dim("nO"))
+    return [
+        model.ops.asarray(vectors[part], dtype="float32" if len(doc) <= _LONG else "float16")
+        for doc, part in batch.each()
+    ], lambda gradients: []
 
 
 def build(width: int, threads: int) -> Model:

@@ -12,13 +12,19 @@ from spacy.training import Example, validate_get_examples
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..batch import Batch, batched
+from ..batch import Batch
+from ..grouping import grouped
+from ..layers import predict_in_pieces
 from ..loss import partial_cross_entropy
+
+Condenser = Callable[[NDArray[np.float32], slice], NDArray[np.float32]]
+#: A batch closes at this many tokens, so memory does not depend on `batch_size`.
+_TOKENS = 16_000
 
 
 def annotate_stream(pipe: TrainablePipe, stream: Iterable[Doc], batch_size: int) -> Iterator[Doc]:
     """As `TrainablePipe.pipe`, with batches that are also limited in tokens."""
-    for docs in batched(stream, batch_size):
+    for docs in grouped(stream, len, _TOKENS, batch_size):
         try:
             pipe.set_annotations(docs, pipe.predict(docs))
         except Exception as error:
@@ -61,8 +67,12 @@ class Head(TrainablePipe):
         """Say which classes the gold Docs allow in each row. All, where they do not say."""
         raise NotImplementedError
 
+    def condenser(self, batch: Batch) -> Condenser:
+        """Return what cuts the scores of some rows down to the columns that `annotate` needs."""
+        return lambda scores, rows: scores
+
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
-        """Write the annotation that follows from a score for each row and class."""
+        """Write the annotation that follows from the condensed scores of each row."""
         raise NotImplementedError
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
@@ -71,8 +81,19 @@ class Head(TrainablePipe):
     def predict(self, docs: Sequence[Doc]) -> tuple[Batch, NDArray[np.float32]]:
         batch = Batch(docs)
         if not len(batch.view):
-            return batch, np.zeros((0, self.classes), np.float32)
-        return batch, self.model.ops.to_numpy(self.model.predict(docs))[batch.view.index]
+            nothing = np.zeros((0, self.classes), np.float32)
+            return batch, self.condenser(batch)(nothing, slice(0, 0))
+        index, condense = batch.view.index, self.condenser(batch)
+        kept, done = np.zeros(0, np.float32), 0
+        for pieces in grouped(predict_in_pieces(self.model, docs), len, _TOKENS):
+            scores = self.model.ops.to_numpy(self.model.ops.xp.concatenate(pieces))
+            rows = slice(*index.searchsorted([done, done + len(scores)]))
+            part = condense(scores[index[rows] - done], rows)
+            if not done:
+                kept = np.empty((len(index), part.shape[1]), np.float32)
+            kept[rows] = part
+            done += len(scores)
+        return batch, kept
 
     def set_annotations(self, docs: Sequence[Doc], scores: tuple[Batch, NDArray]) -> None:
         self.annotate(*scores)

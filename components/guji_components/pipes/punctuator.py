@@ -36,7 +36,7 @@ class Punctuator(Head):
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view
         scores[np.flatnonzero(view.last)[:, None], _NEVER_LAST] = FORBIDDEN
-        chances = np.exp(log_softmax(scores))
+        chances = np.exp(log_softmax(scores, out=scores), out=scores)
         rows = np.flatnonzero(admitted(batch, chances[:, 0] < 1 - _THRESHOLD))
         symbols = (chances[rows, 1:].argmax(1) + 1).astype(np.uint8)
         confidences = chances[rows, symbols]

@@ -11,6 +11,7 @@ from .. import units
 from ..batch import Batch
 from ..extensions import PARTIAL_WORDS, WORDS
 from ..spans import decode
+from .base import Condenser
 from .words import WORD_STARTS, WordHead, fixed_boundaries
 
 
@@ -22,6 +23,9 @@ class Segmenter(WordHead):
     def can_learn(self, examples: Sequence[Example]) -> bool:
         return not all(example.reference.user_data.get(PARTIAL_WORDS) for example in examples)
 
+    def condenser(self, batch: Batch) -> Condenser:
+        return lambda scores, rows: np.log(np.einsum("rtp->rp", self.odds(scores)))
+
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view
         # Only Chinese characters join into words, and never across anything else.
@@ -29,7 +33,7 @@ class Segmenter(WordHead):
         alone[1:] |= alone[:-1].copy()
         fixed = alone | fixed_boundaries(*batch.read([ENT_IOB, SENT_START]).T)
         cuts = view.first | fixed[view.index] | np.roll(batch.marks() > 0, 1)
-        spans = decode(np.log(np.einsum("rtp->rp", self.odds(scores))), cuts)
+        spans = decode(scores, cuts)
 
         starts = view.symbols < units.FOREIGN
         starts[view.index[spans.first]] = True

@@ -16,6 +16,7 @@ from ..extensions import TAGS
 from ..loss import log_softmax
 from ..spans import positions
 from ..tagset import UNIVERSAL, WHITESPACE
+from .base import Condenser
 from .words import WORD_STARTS, WordHead, word_starts
 
 #: The tags of everything but Chinese characters, by symbol.
@@ -42,19 +43,22 @@ class Tagger(WordHead):
         pairs = Counter((t.tag_, t.pos_) for one in get_examples() for t in one.reference if t.pos)
         self.cfg["pos"] = dict(pair for pair, _ in reversed(pairs.most_common()))
 
+    def condenser(self, batch: Batch) -> Condenser:
+        """Keep a score for each tag: that at the character's position, if the words are known."""
+        if not all(WORD_STARTS in doc.user_data for doc in batch.docs):
+            return lambda scores, rows: np.log(self.odds(scores).sum(2))
+        starts = np.concatenate([word_starts(doc) for doc in batch.docs])
+        places = positions(starts[batch.view.index].cumsum())
+        columns = np.arange(0, self.classes, 4)
+        return lambda scores, rows: np.take_along_axis(scores, columns + places[rows, None], 1)
+
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view
         starts = np.concatenate([word_starts(doc) for doc in batch.docs])
         rows = np.flatnonzero(starts[view.index])
-        if all(WORD_STARTS in doc.user_data for doc in batch.docs):
-            places = positions(starts[view.index].cumsum())
-            joint = scores.reshape(len(view), self.classes // 4, 4)
-            by_tag = joint[np.arange(len(view)), :, places]
-        else:
-            by_tag = np.log(self.odds(scores).sum(2))
-        means = np.add.reduceat(by_tag, rows)
+        means = np.add.reduceat(scores, rows)
         means /= np.diff(rows, append=len(view)).astype(np.float32)[:, None]
-        means = log_softmax(means)
+        means = log_softmax(means, out=means)
         best = means.argmax(1)
 
         firsts = np.flatnonzero(starts)
