@@ -51,7 +51,7 @@ assets:
     url: "https://codeload.github.com/alexamies/chinesenotes.com/tar.gz/de21945c1a01ffc11f262aa984f7659507e8354c"
 
 workflows:
-  embedded: ["prepare", "pretrain", "train-teacher", "teach", "train-student", "embed"]
+  embedded: ["prepare", "pretrain", "train-teacher", "teach", "train-student", "train-final", "embed"]
   converter: ["fit-converter"]
 
 commands:
@@ -91,11 +91,18 @@ commands:
     deps: ["${vars.training}/pretrain.pt", "${vars.corpus}/taught.npz", "${vars.recipe}"]
     outputs: ["${vars.training}/student.pt"]
 
+  - name: "train-final"
+    help: "Train briefly with EvaHan's dev set too; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train final '${vars.training}/final.pt' --start '${vars.training}/student.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+    deps: ["${vars.training}/student.pt", "${vars.recipe}"]
+    outputs: ["${vars.training}/final.pt"]
+
   - name: "embed"
     help: "Export to int8, score on the test files, and replace the model in the package"
     script:
-      - "python -m guji_pipelines model embed student '${vars.training}/student.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
-    deps: ["${vars.training}/student.pt"]
+      - "python -m guji_pipelines model embed final '${vars.training}/final.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
+    deps: ["${vars.training}/final.pt"]
     outputs: ["${vars.package}/models/lzh", "${vars.package}/meta.json"]
 
   - name: "fit-converter"

@@ -79,7 +79,7 @@ def write_labelled(splits: Splits, output: Path) -> None:
 
     write("evahan", evahan, "PERSON", "LOC", "TIME")
     dev = weak.evahan_paragraphs(splits.labelled["evahan-dev"])
-    write("evahan-with-dev", evahan + dev, "PERSON", "LOC", "TIME")
+    write("evahan-dev", dev, "PERSON", "LOC", "TIME")
     chisiec = map(weak.names_as_words, splits.labelled["chisiec-train"])
     write("chisiec", chisiec, "PERSON", "LOC", "OFFICE", "BOOK")
     # C-CLUE's offices take in the place before them, and its states are organisations.
