@@ -10,8 +10,8 @@ from pathlib import Path
 
 from opencc import OpenCC
 
+from guji_components.folding import is_in
 from guji_pipelines.conversion import convert
-from guji_pipelines.conversion.tables import in_big5
 from guji_pipelines.corpora.sources import Sources
 from guji_pipelines.corpora.traditional import HELD_OUT, read_traditional
 
@@ -32,7 +32,7 @@ def accuracy(works):
         simplified = OpenCC("t2s").convert(text)
         for system, (_, expand) in SYSTEMS.items():
             wrong = errors(text, expand(simplified))
-            within = sum(in_big5(a) and in_big5(b) for a, b in wrong)
+            within = sum(is_in("big5", a) and is_in("big5", b) for a, b in wrong)
             altered = len(errors(text, expand(text)))
             counts = (f"{count:,} |" for count in (len(wrong), within, altered))
             print(f"| {name} | {len(text):,} | {system} |", *counts)

@@ -8,6 +8,10 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
+import numpy as np
+from numpy.typing import NDArray
+
+CODE_POINTS = 0x110000
 _COMPATIBILITY_BLOCKS = ((0x2E80, 0x2FE0), (0xF900, 0xFB00), (0x2F800, 0x2FA1E))
 
 
@@ -18,9 +22,20 @@ def opencc_pairs(table: str) -> Iterator[tuple[str, list[str]]]:
         yield source, targets
 
 
+def as_array(table: dict[int, int]) -> NDArray[np.int32]:
+    """Give the form of every code point: its own, unless `table` has another."""
+    forms = np.arange(CODE_POINTS, dtype=np.int32)
+    forms[list(table)] = list(table.values())
+    return forms
+
+
+def is_in(encoding: str, character: str) -> bool:
+    return bool(character.encode(encoding, "ignore"))
+
+
 def _is_standard(character: str) -> bool:
     """Whether this is a character in its own right, as 弁 and 芸 are, not just a regional form."""
-    return bool(character.encode("gb2312", "ignore") or character.encode("big5", "ignore"))
+    return is_in("gb2312", character) or is_in("big5", character)
 
 
 @cache

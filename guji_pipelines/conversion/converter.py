@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from guji_components.folding import CODE_POINTS, is_in
 from guji_components.grouping import grouped
 
 from .chooser import Chooser
 from .tables import (
-    CODE_POINTS,
-    as_array,
+    by_code,
     simplified_forms,
     to_codes,
     to_text,
@@ -39,13 +39,13 @@ class Converter:
     def __init__(self, chooser: Chooser) -> None:
         self._chooser = chooser
         simplified, traditional = simplified_forms(), traditional_forms()
-        self._simplified = as_array(simplified)
-        self._traditional = as_array({form: own[0] for form, own in traditional.items()})
+        self._simplified = by_code(simplified)
+        self._traditional = by_code({form: own[0] for form, own in traditional.items()})
         self._ambiguous = np.zeros(CODE_POINTS, bool)
         self._ambiguous[chooser.characters] = True
         # 1 for a character that only traditional text has, and -1 for simplified text.
         self._votes = np.zeros(CODE_POINTS, np.int8)
-        self._votes[[ord(c) for c in simplified if not c.encode("gb2312", "ignore")]] = 1
+        self._votes[[ord(c) for c in simplified if not is_in("gb2312", c)]] = 1
         self._votes[[ord(c) for c, own in traditional.items() if c not in own]] = -1
         self._votes[chooser.shared] = 0
 

@@ -11,7 +11,7 @@ from guji_components.folding import opencc_pairs
 from guji_components.loss import partial_cross_entropy
 
 from .chooser import REACH, Chooser, feature_keys
-from .tables import as_array, simplified_forms, to_codes, traditional_forms
+from .tables import by_code, simplified_forms, to_codes, traditional_forms
 
 #: Slips that betray a chapter which a program put into traditional script.
 _SLIP = re.compile("硃|[十百千萬歲]余|[築起登高]台|[为与国军书将时]|于是|于天下|[其然]后")
@@ -35,7 +35,7 @@ def fit(chapters: Iterable[Iterable[str]]) -> Chooser:
     texts.append(("\0" * REACH).join(targets[0] for _, targets in opencc_pairs("STPhrases")))
     truth = to_codes("".join(texts))
     work = np.repeat(np.arange(len(texts)), list(map(len, texts)))
-    codes = as_array(simplified_forms() | {"乾": "干"})[truth]
+    codes = by_code(simplified_forms() | {"乾": "干"})[truth]
 
     forms = traditional_forms()
     ambiguous = sorted(character for character, own in forms.items() if len(own) > 1)

@@ -7,9 +7,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from guji_components.folding import opencc_pairs
+from guji_components.folding import as_array, is_in, opencc_pairs
 
-CODE_POINTS = 0x110000
 #: Words in which 乾 means dry. Elsewhere in old books it is nearly always qián, and stays.
 _DRY = re.compile(
     "乾(?=[燥旱涸枯渴肉糧薑餱糒魚飯草柴沒淨濕溼漆嘔咳果菜酪])|(?<=[陰曬晒焙烘風暴曝桑口咽唇未淚])乾"
@@ -24,15 +23,8 @@ def to_text(codes: NDArray[np.int32]) -> str:
     return codes.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass")
 
 
-def as_array(forms: dict[str, str]) -> NDArray[np.int32]:
-    """Give the form of every code point: its own, unless `forms` has another."""
-    table = np.arange(CODE_POINTS, dtype=np.int32)
-    table[to_codes("".join(forms))] = to_codes("".join(forms.values()))
-    return table
-
-
-def in_big5(character: str) -> bool:
-    return bool(character.encode("big5", "ignore"))
+def by_code(forms: dict[str, str]) -> NDArray[np.int32]:
+    return as_array({ord(character): ord(form) for character, form in forms.items()})
 
 
 @cache
@@ -52,8 +44,8 @@ def traditional_forms() -> dict[str, list[str]]:
     for source, form in simplified_forms().items():
         forms.setdefault(form, [form]).append(source)
     for form, own in forms.items():
-        own = list(dict.fromkeys([*own, form] if in_big5(form) else own))
-        forms[form] = list(filter(in_big5, own)) or own[:1]
+        own = list(dict.fromkeys([*own, form] if is_in("big5", form) else own))
+        forms[form] = [one for one in own if is_in("big5", one)] or own[:1]
     return forms
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from guji_components.folding import folding_table
+from guji_components.folding import as_array, folding_table
 from guji_components.units import FOREIGN, read_units
 
 #: Two passages overlap when they share this many characters in a row. A power of two.
@@ -19,8 +19,7 @@ class Passages:
     def __init__(self, texts: Sequence[str]) -> None:
         contents = [symbols[symbols >= FOREIGN] for _, symbols in map(read_units, texts)]
         self._bounds = np.cumsum([0, *map(len, contents)])
-        fold = np.arange(0x110000, dtype=np.uint64)
-        fold[list(folding_table())] = list(folding_table().values())
+        fold = as_array(folding_table()).astype(np.uint64)
         hashes = fold[np.concatenate([np.zeros(0, np.int32), *contents])]
         width = 1
         while width < RUN:

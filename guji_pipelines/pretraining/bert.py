@@ -20,7 +20,7 @@ from guji_components.view import MARK_BITS
 from .dataset import Dataset
 from .devices import autocast, best_device, prefers_bfloat16
 from .recipe import Bert
-from .trainer import STEPS_PER_CHECKPOINT, load_checkpoint, rate_factor, save_checkpoint
+from .trainer import STEPS_PER_CHECKPOINT, rate_factor, resume, save_checkpoint
 
 #: Pieces in a window, without [CLS] and [SEP]. When labelling, those at its edges are only context.
 _WINDOW, _MARGIN = 110, 6
@@ -93,12 +93,8 @@ def train_bert(
     groups = [{"params": part.parameters(), "lr": rate} for part, rate in rates.items()]
     optimiser = torch.optim.AdamW(groups, fused=True)
 
-    done, stamp = 0, json.dumps([seed, asdict(settings)])
-    if output.exists():
-        saved = load_checkpoint(output, stamp)
-        tagger.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimisers"]["all"])
-        done = saved["step"]
+    stamp = json.dumps([seed, asdict(settings)])
+    done = resume(output, stamp, tagger, {"all": optimiser})
 
     # Each epoch cuts the text at other places.
     rng, count = np.random.default_rng(seed), settings.steps * settings.windows

@@ -29,11 +29,26 @@ def load_vocabulary(corpus: Path) -> Vocabulary:
         return Vocabulary(**arrays)
 
 
-def load_checkpoint(path: Path, settings: str | None = None) -> dict:
-    saved = torch.load(path, map_location="cpu", weights_only=True)
-    if settings not in (None, saved["settings"]):
+def load_checkpoint(path: Path) -> dict:
+    return torch.load(path, map_location="cpu", weights_only=True)
+
+
+def resume(
+    path: Path,
+    settings: str,
+    network: torch.nn.Module,
+    optimisers: dict[str, torch.optim.Optimizer],
+) -> int:
+    """Restore what `save_checkpoint` wrote, if it did. Return the steps that are done."""
+    if not path.exists():
+        return 0
+    saved = load_checkpoint(path)
+    if saved["settings"] != settings:
         raise ValueError(f"{path} was trained with other settings; move it away to start again")
-    return saved
+    network.load_state_dict(saved["network"])
+    for name, optimiser in optimisers.items():
+        optimiser.load_state_dict(saved["optimisers"][name])
+    return saved["step"]
 
 
 def save_checkpoint(
@@ -97,13 +112,7 @@ def train(
     optimisers = make_optimisers(network, network.encoder, stage)
     settings = json.dumps([recipe.seed, asdict(recipe.shape), asdict(stage)])
 
-    done = 0
-    if output.exists():
-        saved = load_checkpoint(output, settings)
-        network.load_state_dict(saved["network"])
-        for name, optimiser in optimisers.items():
-            optimiser.load_state_dict(saved["optimisers"][name])
-        done = saved["step"]
+    if done := resume(output, settings, network, optimisers):
         for sampler in samplers:
             for _ in range(done):
                 sampler.take()

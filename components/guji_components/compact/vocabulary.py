@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ..folding import CODE_POINTS, as_array, folding_table
 from ..view import CONTEXTS
 
 GAP, UNKNOWN, MASK = range(3)
 _RESERVED = 3
-_CODE_POINTS = 0x110000
 #: Columns of the encoder's input. All but `CHARACTER` are rows of the n-gram table, whose row 0
 #: means "none" and whose next `CONTEXTS` rows embed the marks and brackets around a character.
 CHARACTER, BIGRAM_BEFORE, BIGRAM_AFTER, TRIGRAM, CONTEXT = range(5)
@@ -43,7 +43,7 @@ class Vocabulary:
     ngrams: NDArray[np.int64]
 
     def __post_init__(self) -> None:
-        self._by_code = np.full(_CODE_POINTS, UNKNOWN, np.uint16)
+        self._by_code = np.full(CODE_POINTS, UNKNOWN, np.uint16)
         self._by_code[self.codes] = self.ids
         self._keys = np.append(self.ngrams, np.iinfo(np.int64).max)
 
@@ -58,14 +58,11 @@ class Vocabulary:
         min_count: int = 2,
     ) -> "Vocabulary":
         """Keep the most frequent characters and n-grams of a corpus. Ids go by frequency."""
-        from ..folding import folding_table
-
-        fold = np.arange(_CODE_POINTS, dtype=np.int32)
-        fold[list(folding_table())] = list(folding_table().values())
-        counts = np.bincount(fold[codes], minlength=_CODE_POINTS)
+        fold = as_array(folding_table())
+        counts = np.bincount(fold[codes], minlength=CODE_POINTS)
         kept = np.argsort(-counts, kind="stable")[: min(characters, 2**16 - _RESERVED)]
         kept = kept[counts[kept] >= min_count]
-        by_code = np.zeros(_CODE_POINTS, np.uint16)
+        by_code = np.zeros(CODE_POINTS, np.uint16)
         by_code[kept] = np.arange(len(kept)) + _RESERVED
         by_code = by_code[fold]
         known = np.flatnonzero(by_code).astype(np.int32)
