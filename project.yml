@@ -2,7 +2,7 @@ title: "Guji Pipelines"
 description: >
   Build models from public corpora: `spacy project assets`, then `spacy project run WORKFLOW`.
   Set GUJI_ASSETS to use a folder that already has the corpora. docs/embedded-model.md,
-  docs/transformers.md and docs/pretraining.md have the details.
+  docs/transformers.md, docs/pretraining.md and docs/historic-results.md have the details.
 
 vars:
   recipe: "guji_pipelines/configs/embedded.toml"
@@ -28,11 +28,24 @@ vars:
   pretrained: "training/pretrained"
   epochs: 1
   length: 128
+  # The workflow `historic`: its folders, the size of its language models, and the ladder's.
+  german: "corpus/historic"
+  german_manifest: "guji_pipelines/historic/sources.toml"
+  historic: "training/historic"
+  lm_hidden: 640
+  lm_limit: 56000000
+  tagger_epochs: 15
+  ladder_hidden: 256
+  ladder_limit: 10000000
+  ladder_seeds: 3
+  ladder_encoder: "google-bert/bert-base-multilingual-cased"
+  ladder_layer: 8
 
 directories: ["assets", "corpus", "packages"]
 
-# `spacy project assets` carries on past a bad or missing file, so the step `prepare` checks
-# every asset against vars.manifest. The two archives are checked there only, by their contents.
+# `spacy project assets` carries on past a bad or missing file, so the steps `prepare` and
+# `prepare-historic` check the assets against a manifest. The two Chinese archives are checked there
+# only, by their contents. The three German ones are pinned by their commits alone.
 assets:
   - dest: "assets/evahan2022/zuozhuan_train_utf8.zip"
     url: "https://raw.githubusercontent.com/CIRCSE/LT4HALA/74d5d02d45c760bf4acdba24b674fe861a2c4672/2022/data_and_doc/zuozhuan_train_utf8.zip"
@@ -65,12 +78,40 @@ assets:
     url: "https://codeload.github.com/NiuTrans/Classical-Modern/tar.gz/4e746ea9fa99c3c0d7051c45397330bef7b0962d"
   - dest: "assets/chinesenotes/corpus.tar.gz"
     url: "https://codeload.github.com/alexamies/chinesenotes.com/tar.gz/de21945c1a01ffc11f262aa984f7659507e8354c"
+  - dest: "assets/europeana/enp_DE.lft.bio"
+    url: "https://raw.githubusercontent.com/EuropeanaNewspapers/ner-corpora/6bf838d23112c255fd81431b1187ab30ef6c2d90/enp_DE.lft.bio/enp_DE.lft.bio"
+    checksum: "072c5a313b446696594755908293c3bc"
+  - dest: "assets/europeana/enp_DE.onb.bio"
+    url: "https://raw.githubusercontent.com/EuropeanaNewspapers/ner-corpora/6bf838d23112c255fd81431b1187ab30ef6c2d90/enp_DE.onb.bio/enp_DE.onb.bio"
+    checksum: "c4893605aac8a9683c46c3f7d682987e"
+  - dest: "assets/germeval2014/NER-de-dev.tsv"
+    url: "https://raw.githubusercontent.com/MaviccPRP/ger_ner_evals/091199e6d30885f6bba18dfd1ba1c7ea1dd51898/corpora/germaner/NER-de-dev.tsv"
+    checksum: "78b46c9682fae6228d751d3fe0180e7e"
+  - dest: "assets/germeval2014/NER-de-test.tsv"
+    url: "https://raw.githubusercontent.com/MaviccPRP/ger_ner_evals/091199e6d30885f6bba18dfd1ba1c7ea1dd51898/corpora/germaner/NER-de-test.tsv"
+    checksum: "69352958d0e1cd3f55a92360067ec8e5"
+  - dest: "assets/hipe2020/HIPE-2022-v2.1-hipe2020-train-de.tsv"
+    url: "https://raw.githubusercontent.com/hipe-eval/HIPE-2022-data/147f5bc3c7fb7e5c6b024a9ffd6503cd019fb9ea/data/v2.1/hipe2020/de/HIPE-2022-v2.1-hipe2020-train-de.tsv"
+    checksum: "4feb6c85f10fdca1336b93f773c1c356"
+  - dest: "assets/hipe2020/HIPE-2022-v2.1-hipe2020-dev-de.tsv"
+    url: "https://raw.githubusercontent.com/hipe-eval/HIPE-2022-data/147f5bc3c7fb7e5c6b024a9ffd6503cd019fb9ea/data/v2.1/hipe2020/de/HIPE-2022-v2.1-hipe2020-dev-de.tsv"
+    checksum: "bbf1c20696d43727892e12d731f68ce6"
+  - dest: "assets/hipe2020/HIPE-2022-v2.1-hipe2020-test-de.tsv"
+    url: "https://raw.githubusercontent.com/hipe-eval/HIPE-2022-data/147f5bc3c7fb7e5c6b024a9ffd6503cd019fb9ea/data/v2.1/hipe2020/de/HIPE-2022-v2.1-hipe2020-test-de.tsv"
+    checksum: "8306a41e6cd46a0be60f759ce7ee2391"
+  - dest: "assets/german-text/wikipedia.tar.gz"
+    url: "https://codeload.github.com/dennlinger/klexikon/tar.gz/c909f38794b244c2d55d5b0037755390c56c9610"
+  - dest: "assets/german-text/wiener-diarium.tar.gz"
+    url: "https://codeload.github.com/acdh-oeaw/digitarium-data/tar.gz/79b4ed7fd83ff3856b0a4f2834d46ffa0d977129"
+  - dest: "assets/german-text/reichsanzeiger.tar.gz"
+    url: "https://codeload.github.com/UB-Mannheim/reichsanzeiger-gt/tar.gz/0a3a0daf03679dc1d206e17dfdabf62b762b0476"
 
 workflows:
   embedded: ["prepare", "pretrain-compact", "train-teacher", "teach", "train-student", "train-final", "embed"]
   converter: ["fit-converter"]
   transformer: ["prepare", "configure-transformer", "label", "train-transformer", "score-transformer", "package-transformer"]
   pretrain: ["make-scripts", "continue-pretraining"]
+  historic: ["prepare-historic", "train-forward", "train-backward", "train-vectors", "train-historic", "score-historic", "ladder"]
 
 commands:
   - name: "prepare"
@@ -174,3 +215,52 @@ commands:
     help: "Train vars.encoder, a BERT or a GPT, on the corpus in vars.script; run it again to resume"
     script:
       - "python -m guji_pipelines pretrain '${vars.scripts}/${vars.script}.txt' --model '${vars.encoder}' --output '${vars.pretrained}' --epochs ${vars.epochs} --length ${vars.length}"
+
+  - name: "prepare-historic"
+    help: "Verify, clean and split the German corpora"
+    script:
+      - "python -m guji_pipelines historic prepare '${vars.german}' --manifest '${vars.german_manifest}'"
+    deps: ["${vars.german_manifest}"]
+    outputs: ["${vars.german}/reichsanzeiger-as-printed.txt"]
+
+  - name: "train-forward"
+    help: "Train the forward character language model; run it again to resume"
+    script:
+      - "python -m guji_pipelines historic lm '${vars.german}/wikipedia.txt' '${vars.german}/diarium.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger-as-printed.txt' --noise fraktur --keep 0.97 --like '${vars.german}/onb-train.txt' --like '${vars.german}/lft-train.txt' --hidden ${vars.lm_hidden} --limit ${vars.lm_limit} --batch 8192 --rate 0.006 --output '${vars.historic}/forward'"
+    deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
+    outputs: ["${vars.historic}/forward/settings.json"]
+
+  - name: "train-backward"
+    help: "Train the backward one; run it again to resume"
+    script:
+      - "python -m guji_pipelines historic lm '${vars.german}/wikipedia.txt' '${vars.german}/diarium.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger-as-printed.txt' --noise fraktur --keep 0.97 --like '${vars.german}/onb-train.txt' --like '${vars.german}/lft-train.txt' --hidden ${vars.lm_hidden} --limit ${vars.lm_limit} --batch 8192 --rate 0.006 --backward --output '${vars.historic}/backward'"
+    deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
+    outputs: ["${vars.historic}/backward/settings.json"]
+
+  - name: "train-vectors"
+    help: "Train FastText vectors"
+    script:
+      - "python -m guji_pipelines historic vectors '${vars.german}/wikipedia.txt' '${vars.german}/diarium.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger.txt' --words 40000 --output '${vars.historic}/vectors'"
+    deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
+    outputs: ["${vars.historic}/vectors/settings.json"]
+
+  - name: "train-historic"
+    help: "Train the German tagger on GermEval, and then on ONB and LFT"
+    script:
+      - "python -m guji_pipelines historic train '${vars.german}/onb-train.tsv' '${vars.german}/lft-train.tsv' --dev '${vars.german}/onb-dev.tsv' --dev '${vars.german}/lft-dev.tsv' --transfer '${vars.german}/germeval.tsv' --relabel MISC=O --lm '${vars.historic}/forward' --lm '${vars.historic}/backward' --vectors '${vars.historic}/vectors' --epochs ${vars.tagger_epochs} --output '${vars.historic}/tagger'"
+    deps: ["${vars.historic}/forward/settings.json", "${vars.historic}/backward/settings.json", "${vars.historic}/vectors/settings.json"]
+    outputs: ["${vars.historic}/tagger/settings.json"]
+
+  - name: "score-historic"
+    help: "Score it on the test splits"
+    script:
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/tagger' '${vars.german}/onb-test.tsv'"
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/tagger' '${vars.german}/lft-test.tsv'"
+    deps: ["${vars.historic}/tagger/settings.json"]
+
+  - name: "ladder"
+    help: "Measure what each kind of embedding adds; run it again to resume"
+    script:
+      - "python -m guji_pipelines historic ladder '${vars.german}' --hidden ${vars.ladder_hidden} --limit ${vars.ladder_limit} --seeds ${vars.ladder_seeds} --transformer '${vars.ladder_encoder}' --layer ${vars.ladder_layer} --output '${vars.historic}/ladder'"
+    deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
+    outputs: ["${vars.historic}/ladder/results.md"]

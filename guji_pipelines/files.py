@@ -20,13 +20,19 @@ def replace_whole(path: Path) -> Iterator[BinaryIO]:
         with path.open("wb") as device:
             yield device
         return
+    with whole_file(path) as partial, partial.open("wb") as file:
+        if path.exists():
+            shutil.copymode(path, partial)
+        yield file
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """As `replace_whole`, for a writer that wants a path."""
     path = path.resolve()
     partial = _partial(path)
     try:
-        with partial.open("wb") as file:
-            if path.exists():
-                shutil.copymode(path, partial)
-            yield file
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 _MODULES = {
     "train": ("torch", "onnx"),
     "transformers": ("torch", "transformers", "spacy_transformers", "accelerate"),
+    "historic": ("torch", "flair", "gensim"),
 }
 
 

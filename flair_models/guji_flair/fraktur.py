@@ -19,13 +19,14 @@ _BROKEN = 0.08
 _HYPHENS = ("⸗ ", "- ", "¬ ", " ")
 
 
-def misread(text: str, changes: Iterable[tuple[int, float]]) -> str:
-    """Set `text` in Fraktur, and change each place by its draw from 0 to 1, if its letter can."""
-    characters = list(_LONG_S.sub("ſ", text))
+def misread(text: str, changes: Iterable[tuple[int, float]], long_s: bool) -> str:
+    """Change each place by its draw from 0 to 1, if its letter can. `long_s` allows ſ."""
+    printed = _LONG_S.sub("ſ", text)
+    characters = list(printed if long_s else text)
     for place, draw in changes:
         around = text[max(place - 2, 0) : place + 2]
         if draw < _BROKEN and len(around) == 4 and around.isalpha() and around[1:].islower():
             characters[place] = _HYPHENS[int(draw / _BROKEN * len(_HYPHENS))] + characters[place]
-        elif forms := _CONFUSIONS.get(characters[place]):
-            characters[place] = forms[int(draw * len(forms))]
+        elif forms := _CONFUSIONS.get(printed[place]):
+            characters[place] = forms[int(draw * len(forms))].replace("ſ", "ſ" if long_s else "s")
     return "".join(characters)

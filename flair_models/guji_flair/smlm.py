@@ -23,6 +23,9 @@ class Kind(StrEnum):
     FRAKTUR = "fraktur"
 
 
+DEFAULT = Kind.UNIFORM
+
+
 class Noise:
     """Keeps each character with the chance `keep`. Line breaks always stay.
 
@@ -38,12 +41,17 @@ class Noise:
         counts = Counter(chain.from_iterable(target))
         self.characters = sorted(c for c in counts if c == " " or not c.isspace())
         if not self.characters and self.kind != Kind.FRAKTUR:
-            raise ValueError(f"{self.kind} noise needs a target text to take its characters from")
+            raise ValueError(
+                f"{self.kind} noise needs a target text (--like) to take its characters from"
+            )
         candidates = chain(_MASKS, map(chr, range(0xF0000, 0x110000)))
         self.mask = next(mask for mask in candidates if mask not in counts)
+        #: A target with no long s comes from OCR that reads it as s.
+        self._long_s = "ſ" in counts or not counts
         weights = [counts[c] if self.kind == Kind.FREQUENCY else 1 for c in self.characters]
         self._choices = [self.mask, *self.characters]
         self._bounds = _MASKED + (1 - _MASKED) * np.cumsum([0, *weights])[:-1] / sum(weights or [1])
+        self.settings = [self.kind, keep, seed, "".join(self.characters)]
 
     def stream(self, lines: Iterable[str], epoch: int = 0) -> Iterator[str]:
         """Yield each line with noise. The same seed and epoch give the same noise."""
@@ -56,7 +64,7 @@ class Noise:
         places = np.flatnonzero(rng.random(len(text)) >= self.keep).tolist()
         draws = rng.random(len(places))
         if self.kind == Kind.FRAKTUR:
-            return misread(text, zip(places, draws.tolist(), strict=True))
+            return misread(text, zip(places, draws.tolist(), strict=True), self._long_s)
         characters = list(text)
         for place, choice in zip(places, self._bounds.searchsorted(draws).tolist(), strict=True):
             if characters[place] not in "\r\n":

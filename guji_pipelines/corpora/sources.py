@@ -39,6 +39,11 @@ class Sources:
         self._check(path, hashlib.sha256(content).hexdigest(), self._pins("files")[name])
         return content
 
+    def find_archive(self, name: str) -> Path:
+        if path := min(self.folder.glob(f"{name}.tar.*"), default=None):
+            return path
+        raise self._missing(f"{name}.tar.gz")
+
     def archive(self, name: str) -> list[tuple[str, bytes]]:
         """Return the sorted (path, content) pairs of the pinned books in `NAME.tar.*`.
 
@@ -46,9 +51,7 @@ class Sources:
         pairs. It holds for any archive that has the same books.
         """
         pin = self._pins("archives")[name]
-        path = min(self.folder.glob(f"{name}.tar.*"), default=None)
-        if path is None:
-            raise self._missing(f"{name}.tar.gz")
+        path = self.find_archive(name)
         try:
             files = sorted(_books(path, pin["folder"], set(pin["books"].split())))
         except (tarfile.TarError, EOFError) as error:

@@ -58,8 +58,15 @@ def _is_garbled(text: str) -> bool:
     return len(re.findall("[\ue000-\uf8ff]", text)) > 2 + len(text) / 10
 
 
-def read_lines(
-    path: Path,
+def read_lines(path: Path, encoding: str | None = None, **options: Any) -> Iterator[str]:
+    """As `decode_lines`, for a file or standard input."""
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
+        yield from decode_lines(file, name_of(path), encoding, **options)
+
+
+def decode_lines(
+    file: BinaryIO,
+    name: str,
     encoding: str | None = None,
     *,
     detect: Encodings = CHINESE,
@@ -70,45 +77,43 @@ def read_lines(
 
     A line of more than `longest` characters is refused. `progress` is told of the bytes read.
     """
-    name = name_of(path)
-    with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-        if encoding is None:
-            known = [one for family in detect.values() for one in family]
-            options: dict[str, Any] = {"include_encodings": known, "no_match_encoding": None}
-            encoding = chardet.detect(head, compat_names=False, **options)["encoding"]
-            # Windows writes Big5 as cp950, whose ‧ and ～ the other tables read as • and ∼.
-            encoding = "cp950" if encoding == "big5hkscs" else encoding
-            if encoding == "gb18030" and _is_garbled(head.decode(encoding, "ignore")):
-                encoding = None
-        if encoding is None:
-            *others, last = detect
-            raise ValueError(
-                f"{name} is not text in {', '.join(others)} or {last}. "
-                "If it is text, name its encoding with --encoding."
-            )
-        try:
-            text = io.TextIOWrapper(
-                io.BufferedReader(_Replay(head, file, progress)), encoding, newline=""
-            )
-        except LookupError:
-            raise ValueError(f"{encoding!r} is not a text encoding") from None
-        number = 0
-        try:
-            for number, line in enumerate(iter(lambda: text.readline(longest + 3), ""), 1):
-                line = line.removeprefix("\ufeff") if number == 1 else line
-                if len(line.rstrip("\r\n")) > longest:
-                    raise ValueError(
-                        f"{name}, line {number}: longer than {longest:,} characters. "
-                        "Break it into paragraphs."
-                    )
-                yield line
-        except UnicodeError as error:
-            reason = getattr(error, "reason", error)
-            raise ValueError(
-                f"{name} is not valid {encoding} ({reason}, in line {number + 1} or soon after). "
-                "It is damaged, or needs another --encoding."
-            ) from None
+    head = file.read(_HEAD_BYTES)
+    if encoding is None:
+        known = [one for family in detect.values() for one in family]
+        options: dict[str, Any] = {"include_encodings": known, "no_match_encoding": None}
+        encoding = chardet.detect(head, compat_names=False, **options)["encoding"]
+        # Windows writes Big5 as cp950, whose ‧ and ～ the other tables read as • and ∼.
+        encoding = "cp950" if encoding == "big5hkscs" else encoding
+        if encoding == "gb18030" and _is_garbled(head.decode(encoding, "ignore")):
+            encoding = None
+    if encoding is None:
+        *others, last = detect
+        raise ValueError(
+            f"{name} is not text in {', '.join(others)} or {last}. "
+            "If it is text, name its encoding with --encoding."
+        )
+    try:
+        text = io.TextIOWrapper(
+            io.BufferedReader(_Replay(head, file, progress)), encoding, newline=""
+        )
+    except LookupError:
+        raise ValueError(f"{encoding!r} is not a text encoding") from None
+    number = 0
+    try:
+        for number, line in enumerate(iter(lambda: text.readline(longest + 3), ""), 1):
+            line = line.removeprefix("\ufeff") if number == 1 else line
+            if len(line.rstrip("\r\n")) > longest:
+                raise ValueError(
+                    f"{name}, line {number}: longer than {longest:,} characters. "
+                    "Break it into paragraphs."
+                )
+            yield line
+    except UnicodeError as error:
+        reason = getattr(error, "reason", error)
+        raise ValueError(
+            f"{name} is not valid {encoding} ({reason}, in line {number + 1} or soon after). "
+            "It is damaged, or needs another --encoding."
+        ) from None
 
 
 def read_paragraphs(files: Iterable[Path], encoding: str | None) -> Iterator[str]:

@@ -24,6 +24,7 @@ def find_entities(rows: Sequence[Row], relabel: Mapping[str, str]) -> list[Entit
     open_label = None
     for place, row in enumerate(rows):
         position, label = row.tag[0], relabel.get(row.tag[2:], row.tag[2:])
+        position = "O" if label == "O" else position
         if position in "IMEL" and label == open_label:
             entities[-1] = entities[-1]._replace(end=place + 1)
         elif position != "O":
@@ -43,7 +44,7 @@ def check_labels(rows: Sequence[Row], relabel: Mapping[str, str]) -> None:
                 number = next(row.number for row in rows if row.tag[2:] == label)
                 raise ValueError(
                     f"line {number}: is the label {label} a slip for {meant}? Correct it, or "
-                    f"pass relabel={{{label!r}: {meant!r}}}; {{{label!r}: {label!r}}} keeps it"
+                    f"relabel it (--relabel {label}={meant}); {label}={label} keeps it"
                 )
 
 

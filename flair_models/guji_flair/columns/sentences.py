@@ -11,7 +11,7 @@ _OPENING = "\"'„“«»(「『"
 _SHORTEST_WORD = 4
 
 
-def _ends_sentence(tokens: Sequence[str], place: int) -> bool:
+def ends_sentence(tokens: Sequence[str], place: int) -> bool:
     """Whether a sentence ends before `place`. The stop may be a token, or the end of one."""
     stop, following = _STOP.fullmatch(tokens[place - 1][-50:]), tokens[place].lstrip(_OPENING)
     if not stop or not following[:1].isalnum() or following[0].islower():
@@ -32,5 +32,5 @@ def find_cuts(tokens: Sequence[str], entities: Sequence[Entity], longest: int) -
         if place - start > longest and free > start:
             yield (start := free)
         free = place
-        if place < len(tokens) and _ends_sentence(tokens, place):
+        if place < len(tokens) and ends_sentence(tokens, place):
             yield (start := place)

@@ -1,0 +1,58 @@
+"""The words that a tagger reads, whatever the tokens and the line breaks of the source."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+#: The models read the start and the end of a word that is longer than this.
+LONGEST = 48
+_LETTERS = str.maketrans(
+    {"ſ": "s", "ꝛ": "r", "⸗": "-", "‐": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬅ": "st", "ﬆ": "st"}
+    | {"\u0364": "\u0308", "\u00ad": ""}
+)
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_RUN = rf"[[\p{{L}}\p{{N}}\p{{M}}\p{{Co}}]--{_UNSPACED}]++"
+_LINE_END = r"[ \t]*+(?:\r\n?|\n)[ \t]*+"
+#: Before these words a hyphen stands for a part that is left out, as in "Ost- und Westpreußen".
+_CONJUNCTION = r"(?:und|u\.|oder|od\.|bis|als|wie|[ſs]owie|bezw?\.|bzw\.|and|or)"
+_BREAK = (
+    r"(?<=[\p{L}\p{M}])(?:"
+    rf" ?[¬\u00ad](?:{_LINE_END}| )?(?=\p{{L}})"
+    rf"|[\-‐⸗=](?:{_LINE_END}| )(?=\p{{Ll}})(?!{_CONJUNCTION}\s))"
+)
+_HYPHEN = rf"[\-‐⸗=](?:{_LINE_END})?(?!{_CONJUNCTION}\s)"
+_WORD = regex.compile(rf"(?V1){_RUN}(?:(?:{_BREAK}|{_HYPHEN}){_RUN})*+|[^\s\p{{Cf}}]\p{{M}}*+")
+_BREAKS = regex.compile(rf"{_BREAK}|\s+")
+
+
+class Word(NamedTuple):
+    #: Without the hyphen and the break, if it runs over a line's end.
+    text: str
+    start: int
+    end: int
+
+
+def find_words(text: str) -> Iterator[Word]:
+    """Marks and Chinese characters stand alone. A compound with hyphens is one word."""
+    for found in _WORD.finditer(text):
+        yield Word(word if (word := found[0]).isalnum() else _BREAKS.sub("", word), *found.span())
+
+
+def rejoin(text: str) -> str:
+    """Return `text` as one line, with the words mended that a line's end broke."""
+    return " ".join(_WORD.sub(lambda found: _BREAKS.sub("", found[0]), text).split())
+
+
+def plain(word: str) -> str:
+    """Return what the models see: today's letter forms (s for ſ, ü for uͤ), and not too many."""
+    if len(word) > LONGEST:
+        word = word[: LONGEST // 2] + word[-LONGEST // 2 :]
+    return word if word.isascii() else _modern(word)
+
+
+@lru_cache(maxsize=2**15)
+def _modern(word: str) -> str:
+    return unicodedata.normalize("NFC", word.translate(_LETTERS)) or word
