@@ -226,14 +226,14 @@ commands:
   - name: "train-forward"
     help: "Train the forward character language model; run it again to resume"
     script:
-      - "python -m guji_pipelines historic lm '${vars.german}/wikipedia.txt' '${vars.german}/diarium.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger-as-printed.txt' --noise fraktur --keep 0.97 --like '${vars.german}/onb-train.txt' --like '${vars.german}/lft-train.txt' --hidden ${vars.lm_hidden} --limit ${vars.lm_limit} --batch 8192 --rate 0.006 --output '${vars.historic}/forward'"
+      - "python -m guji_pipelines historic lm '${vars.german}/wikipedia.txt' '${vars.german}/diarium.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger-as-printed.txt' --as-written --noise fraktur --keep 0.97 --like '${vars.german}/onb-train.txt' --like '${vars.german}/lft-train.txt' --hidden ${vars.lm_hidden} --limit ${vars.lm_limit} --batch 8192 --rate 0.006 --output '${vars.historic}/forward'"
     deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
     outputs: ["${vars.historic}/forward/settings.json"]
 
   - name: "train-backward"
     help: "Train the backward one; run it again to resume"
     script:
-      - "python -m guji_pipelines historic lm '${vars.german}/wikipedia.txt' '${vars.german}/diarium.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger-as-printed.txt' --noise fraktur --keep 0.97 --like '${vars.german}/onb-train.txt' --like '${vars.german}/lft-train.txt' --hidden ${vars.lm_hidden} --limit ${vars.lm_limit} --batch 8192 --rate 0.006 --backward --output '${vars.historic}/backward'"
+      - "python -m guji_pipelines historic lm '${vars.german}/wikipedia.txt' '${vars.german}/diarium.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger.txt' '${vars.german}/reichsanzeiger-as-printed.txt' --as-written --noise fraktur --keep 0.97 --like '${vars.german}/onb-train.txt' --like '${vars.german}/lft-train.txt' --hidden ${vars.lm_hidden} --limit ${vars.lm_limit} --batch 8192 --rate 0.006 --backward --output '${vars.historic}/backward'"
     deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
     outputs: ["${vars.historic}/backward/settings.json"]
 

@@ -28,5 +28,5 @@ model = FastSequenceTagger(embeddings, corpus.make_label_dictionary("ner"), "ner
 ModelTrainer(model, corpus).train(
     output, optimizer=torch.optim.AdamW, learning_rate=0.003, mini_batch_size=16, max_epochs=20
 )
-# Beside Flair's pickles, a folder for `guji historic tag` and spaCy.
+# FastSequenceTagger.load opens Flair's pickles. This is a folder for `guji historic tag` and spaCy.
 model.tagger.save(f"{output}/tagger")

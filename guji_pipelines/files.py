@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import file_digest, sha256
 from pathlib import Path
@@ -94,6 +94,11 @@ def fingerprint(name: str | Path) -> str:
     return total.hexdigest()[:16]
 
 
+def refuse_as_input(output: Path | None, inputs: Iterable[Path]) -> None:
+    if output and output.is_file() and any(map(output.samefile, inputs)):
+        raise ValueError(f"{output} is also an input; choose another output file")
+
+
 def _refuse_if_used(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise ValueError(f"{path} already exists; move it away, or choose another folder")
@@ -104,8 +109,8 @@ def _partial(path: Path) -> Path:
     return path.with_name(f".{path.name[:50]}.{os.getpid()}.partial")
 
 
-def text_files(paths: list[Path]) -> list[Path]:
-    """Replace each folder with the .txt files under it, hidden ones apart."""
+def text_files(paths: list[Path], suffixes: tuple[str, ...] = (".txt",)) -> list[Path]:
+    """Replace each folder with the files of these kinds under it, hidden ones apart."""
     files = []
     for path in paths:
         if not path.is_dir():
@@ -114,10 +119,12 @@ def text_files(paths: list[Path]) -> list[Path]:
             continue
         found = sorted(
             file
-            for file in path.rglob("*.[tT][xX][tT]")
-            if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts)
+            for file in path.rglob("*")
+            if file.suffix.lower() in suffixes
+            and file.is_file()
+            and not any(part[0] == "." for part in file.relative_to(path).parts)
         )
         if not found:
-            raise ValueError(f"{path} has no .txt files")
+            raise ValueError(f"{path} has no {' or '.join(suffixes)} files")
         files += found
     return files

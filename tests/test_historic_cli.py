@@ -116,7 +116,7 @@ def test_bad_input_is_named_and_nothing_is_written(historic):
         Path(name).write_text(content)
         assert message in historic(f"tag secret {name} -o out", fails=True)
     assert "also an input" in historic("tag secret -o secret", fails=True)
-    assert "not the folder of a saved tagger" in historic("tag secret -m secret", fails=True)
+    assert "not a saved tagger" in historic("tag secret -m secret", fails=True)
     Path("none.tsv").write_text("Ja O\n")
     assert "no entities" in historic("train none.tsv -o out", fails=True)
     assert "OLD=NEW" in historic("train none.tsv --relabel PER -o out", fails=True)
@@ -140,6 +140,9 @@ def test_train_evaluate_export_and_choose(historic, tmp_path):
     historic("lm text.txt --start lm.pt --batch 512 --output lm")
     ranked = json.loads(historic("perplexity text.txt --lm guji-de-backward --lm lm --json"))
     assert list(ranked) == ["lm", "guji-de-backward"]
+    Path("a.xml").write_text(ALTO, "latin-1")
+    Path("a.txt").write_text("Er fährt nach Innsbruck .", "utf-8")
+    assert historic("perplexity a.xml") == historic("perplexity a.txt")
 
     write_model(tmp_path / "bert")
     historic("layers train.tsv --dev dev.tsv --transformer bert --epochs 1 --output layers")

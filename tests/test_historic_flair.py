@@ -92,6 +92,9 @@ def test_the_fast_tagger_takes_any_flair_embeddings(tmp_path, corpus):
     ModelTrainer(model, corpus).train(tmp_path / "run", max_epochs=6, **options)
     again = FastSequenceTagger.load(tmp_path / "run/final-model.pt")
     assert spans(again, "Aus Wien schreibt man") == [("Wien", "LOC")]
+    for labels, kind, message in (["S-LOC", "O"], "ner", "lacks PER"), (["LOC"], "NER", "'ner'"):
+        with pytest.raises(ValueError, match=message):
+            FastSequenceTagger(model.embeddings, labels, kind).forward_loss(list(corpus.train))
     with pytest.raises(ValueError, match="only be pickled"):
         model.tagger.save(tmp_path / "folder")
 
@@ -117,7 +120,7 @@ def test_the_scripts_run(tmp_path, corpus, monkeypatch):
 def test_the_spacy_component(tmp_path):
     shutil.copytree(sources.FOLDER, tmp_path / "tagger")
     nlp = spacy.blank("de")
-    nlp.add_pipe("entity_ruler").add_patterns([{"label": "TOWN", "pattern": "Wien"}])
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "TOWN", "pattern": [{"ORTH": "Wien"}]}])
     nlp.add_pipe("guji_historic_ner", config={"model": str(tmp_path / "tagger")})
     text = "Franz Huber reiste von Inns-\nbruck nach Wien."
     expected = [("Franz Huber", "PER"), ("Inns-\nbruck", "LOC"), ("Wien", "TOWN")]

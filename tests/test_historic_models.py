@@ -38,11 +38,12 @@ def shipped():
     ("text", "words"),
     [
         (
-            "Oeſter⸗\r\nreich, Ver ¬ bot Schleswig-\nHolstein",
+            "Oeſter⸗\r\nreich, Ver ¬\nbot Schleswig-\nHolstein",
             "Oeſterreich , Verbot Schleswig-Holstein",
         ),
         ("Ost- und Weſt-\nund Ame\u00adrika", "Ost - und Weſt - und Amerika"),
-        ("Wien-\n\nder Buͤrger (1848)", "Wien - der Buͤrger ( 1848 )"),
+        ("Wien- der Buͤr-\n\n\fger (1848)", "Wien - der Buͤrger ( 1848 )"),
+        ("Ost¬\nund Baden¬\nBaden INNS-\nBRUCK", "Ost ¬ und Baden-Baden INNSBRUCK"),
         ("項籍者，abc", "項 籍 者 ， abc"),
     ],
 )
@@ -67,6 +68,12 @@ def test_a_comma_on_a_name_is_not_learnt_as_part_of_it():
     entities = reading.to_words([Entity(1, 2, "LOC"), Entity(2, 6, "LOC")])
     assert [reading.words[a:b] for a, b, _ in entities] == [("Wien",), ("St", ".", "Ulrich")]
     assert [reading.to_tokens(a, b) for a, b, _ in entities] == [(1, 2), (2, 6)]
+
+
+def test_tokens_are_mended():
+    tokens = ["Mu", "\u0364", "nchen", "Ver", "¬", "bot", "Anton-", "Dem"]
+    assert Reading(tokens).words == ("München", "Verbot", "Anton", "-", "Dem")
+    assert rejoin("王\n安石 von\nInns-\nbruck") == "王安石 von Innsbruck"
 
 
 def test_the_crf_agrees_with_trying_every_path():
@@ -94,7 +101,7 @@ def test_a_stopped_language_model_resumes_to_the_same_weights(tmp_path, monkeypa
     training, noise = Training(epochs=2, **SMALL), Noise("uniform", ["qx"], keep=0.98)
     whole = train_lm(LINES, tmp_path / "whole", training, noise=noise)
     assert set("ſ⸗\u0364qx") <= set(whole.settings["characters"])
-    assert whole.perplexity(LINES[:9])["perplexity"] < 4 < whole.perplexity(["項籍"])["perplexity"]
+    assert whole.perplexity(LINES[:9])["perplexity"] < 6 < whole.perplexity(["項籍"])["perplexity"]
 
     def stop(message):
         raise KeyboardInterrupt

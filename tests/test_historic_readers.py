@@ -135,3 +135,9 @@ def test_the_noise_command_keeps_the_lines(guji, tmp_path):
     ).stdout.decode()
     assert [len(line) for line in noisy.split("\r\n")] == [3, 0, 2] and set(noisy) <= set("ſ⸗¶\r\n")
     assert b"needs a target" in guji(*command, check=False).stderr
+
+
+@pytest.mark.parametrize("row", ["#Wien B_LOC", "# 0", "#", "#Wien x B-LOC"])
+def test_a_bad_row_does_not_pass_for_a_comment(row):
+    with pytest.raises(ValueError, match="line 2"):
+        parse_columns(f"Nr. O\n{row}\nFranz B-PER\n")

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 from spacy.tokens import Doc
 
-from .sources import open_tagger
+from .sources import locate, open_tagger
 from .storage import Location
 from .tagger import Found, Tagger
 from .tagger.text import tag_texts
@@ -32,7 +32,8 @@ class HistoricNER:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(self._tagger.labels) if self._tagger else ()
+        there = self._tagger or locate(self._model).is_dir()
+        return tuple(self.tagger.labels) if there else ()
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -41,6 +42,7 @@ class HistoricNER:
         read, written = tee(docs)
         for doc, found in zip(written, tag_texts(self.tagger, (d.text for d in read)), strict=True):
             _set_entities(doc, found)
+            doc.user_data["guji_historic_ner"] = list(map(tuple, found))
             yield doc
 
     def to_disk(self, path: Location, **options: Any) -> None:

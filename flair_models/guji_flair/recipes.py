@@ -11,6 +11,7 @@ from .sources import BACKWARD, FORWARD, VECTORS, open_lm, open_vectors
 from .storage import Location
 from .tagger import Tagger, Training, train_tagger
 from .tagger.model import HIDDEN
+from .tagger.scoring import check_gold
 from .tagger.trainer import default_epochs, labels_of
 
 Report = Callable[[str], object]
@@ -62,6 +63,8 @@ def fit(
     """Train a new tagger on a stack, or go on from another tagger. `transfer` is learnt first."""
     if not (labels := labels_of(train)) or (transfer and not labels_of(transfer)):
         raise ValueError("the training data has no entities: is the tags' column the right one?")
+    if dev:
+        check_gold(labels, dev)
     training = training or Training()
     torch.manual_seed(training.seed)
     tagger = start or Stack()
@@ -69,8 +72,12 @@ def fit(
         tagger = tagger.build([*transfer, *train], labels_of(transfer) or labels, report)
     if transfer:
         tagger = tagger.with_labels(labels_of(transfer))
+        report("Training on the other corpus first")
         count = transfer_epochs or max(default_epochs(tagger, transfer) // 4, 1)
         train_tagger(tagger, transfer, (), replace(training, epochs=count), report=report)
     tagger = tagger.with_labels(labels)
     train_tagger(tagger, train, dev, training, report=report)
+    # Features that the caller opened keep what they computed, for its next tagger.
+    for features in set(tagger.features) - set(start.features if isinstance(start, Stack) else ()):
+        features.forget()
     return tagger

@@ -1,5 +1,6 @@
 """The tagger as a Flair model, for Flair's own trainer."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -19,6 +20,8 @@ from .storage import Location
 from .tagger import Tagger
 from .tagger.examples import Reading, to_examples
 from .tagger.model import HIDDEN
+
+_NO_LABELS = ("O", "<unk>", "<START>", "<STOP>")
 
 
 class _Foreign(Features):
@@ -66,12 +69,16 @@ class FastSequenceTagger(Classifier[Sentence]):
         hidden_size: int = HIDDEN,
     ) -> None:
         super().__init__()
-        if isinstance(tag_dictionary, Dictionary):
-            tag_dictionary = [
-                one for one in tag_dictionary.get_items() if one not in ("<unk>", "O")
-            ]
-        self.tagger = Tagger(_features(embeddings), tag_dictionary, hidden_size)
-        self.tag_type, self._described = tag_type, embeddings.save_embeddings
+        items = (
+            tag_dictionary.get_items() if isinstance(tag_dictionary, Dictionary) else tag_dictionary
+        )
+        labels = dict.fromkeys(
+            re.sub("^[BIES]-", "", item) for item in items if item not in _NO_LABELS
+        )
+        self.tagger = Tagger(_features(embeddings), list(labels), hidden_size)
+        # In a tuple, torch does not list its weights a second time.
+        self.tag_type, self._embeddings = tag_type, (embeddings,)
+        self._met_entities = False
         self.to(flair.device)
 
     @classmethod
@@ -83,6 +90,24 @@ class FastSequenceTagger(Classifier[Sentence]):
     @property
     def label_type(self) -> str:
         return self.tag_type
+
+    @property
+    def embeddings(self) -> TokenEmbeddings:
+        return self._embeddings[0]
+
+    def _check(self, sentences: list[Sentence]) -> None:
+        """Refuse to train on entities that would be taken for none."""
+        wanted = set(self.tagger.labels)
+        found = {label.value for one in sentences for label in one.get_labels(self.tag_type)} - {
+            "O"
+        }
+        if found - wanted:
+            raise ValueError(f"the tag dictionary lacks {', '.join(sorted(found - wanted))}")
+        self._met_entities = self._met_entities or bool(found)
+        for sentence in () if self._met_entities else sentences:
+            for name, labels in sentence.annotation_layers.items():
+                if any(label.value in wanted for label in labels):
+                    raise ValueError(f"the entities' label type is {name!r}, not {self.tag_type!r}")
 
     def _passage(self, sentence: Sentence) -> Passage:
         entities = []
@@ -98,6 +123,7 @@ class FastSequenceTagger(Classifier[Sentence]):
         if not examples:
             return torch.zeros((), requires_grad=True, device=flair.device), 0
         if self.training:
+            self._check(data_points)
             self.tagger.remember(words := [example.words for example in examples])
             self.tagger.standardise(words)
         return self.tagger.loss(examples), sum(len(example.words) for example in examples)
@@ -129,7 +155,7 @@ class FastSequenceTagger(Classifier[Sentence]):
 
     def _get_state_dict(self) -> dict[str, Any]:
         return super()._get_state_dict() | {
-            "embeddings": self._described(use_state_dict=False),
+            "embeddings": self.embeddings.save_embeddings(use_state_dict=False),
             "arguments": [self.tagger.labels, self.tag_type, self.tagger.hidden],
         }
 

@@ -41,7 +41,7 @@ def read_part(folder: Location, *kinds: str) -> tuple[str, dict[str, Any], dict[
     """Return the kind, the settings and the weights of a part that is one of `kinds`."""
     path, wanted = Path(folder, SETTINGS), " or ".join(kinds)
     if not path.is_file():
-        raise ValueError(f"{folder} is not the folder of a saved {wanted}: it has no {SETTINGS}")
+        raise ValueError(f"{folder} is not a saved {wanted} folder: it has no {SETTINGS}")
     try:
         settings = json.loads(path.read_bytes())
         version, kind = settings.pop("format"), settings.pop("kind")
@@ -50,7 +50,7 @@ def read_part(folder: Location, *kinds: str) -> tuple[str, dict[str, Any], dict[
     if version > FORMAT:
         raise ValueError(f"{folder} has format {version}. Upgrade guji-pipelines to open it.")
     if kind not in kinds:
-        raise ValueError(f"{folder} holds a {kind}, not a {wanted}")
+        raise ValueError(f"{folder} holds the wrong kind of model: {kind}, not {wanted}")
     return kind, settings, read_tensors(Path(folder, WEIGHTS))
 
 

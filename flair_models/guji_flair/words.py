@@ -17,15 +17,19 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _RUN = rf"[[\p{{L}}\p{{N}}\p{{M}}\p{{Co}}]--{_UNSPACED}]++"
 _LINE_END = r"[ \t]*+(?:\r\n?|\n)[ \t]*+"
 #: Before these words a hyphen stands for a part that is left out, as in "Ost- und Westpreußen".
-_CONJUNCTION = r"(?:und|u\.|oder|od\.|bis|als|wie|[ſs]owie|bezw?\.|bzw\.|and|or)"
+_CONJUNCTION = r"(?:[uv]nn?d|u\.|oder|od\.|bis|als|wie|[ſs]owie|bezw?\.|bzw\.|re[ſs]p\.|and|or)\s"
+_DASH = r"(?:[\-‐=\u00ad]| ?[¬⸗])"
+#: A word goes on in the same case, even after a blank line or a page's end.
 _BREAK = (
-    r"(?<=[\p{L}\p{M}])(?:"
-    rf" ?[¬\u00ad](?:{_LINE_END}| )?(?=\p{{L}})"
-    rf"|[\-‐⸗=](?:{_LINE_END}| )(?=\p{{Ll}})(?!{_CONJUNCTION}\s))"
+    rf"(?<=[\p{{L}}\p{{M}}])(?:{_DASH}{_LINE_END}\s*+|[¬\u00ad])(?=\p{{Ll}})(?!{_CONJUNCTION})"
+    rf"|(?<=\p{{Lu}}{{2}})(?:{_DASH}{_LINE_END}|[¬\u00ad])(?=\p{{Lu}}{{2}})"
 )
-_HYPHEN = rf"[\-‐⸗=](?:{_LINE_END})?(?!{_CONJUNCTION}\s)"
+_HYPHEN = rf"[\-‐⸗=¬](?:{_LINE_END})?(?!{_CONJUNCTION})"
 _WORD = regex.compile(rf"(?V1){_RUN}(?:(?:{_BREAK}|{_HYPHEN}){_RUN})*+|[^\s\p{{Cf}}]\p{{M}}*+")
 _BREAKS = regex.compile(rf"{_BREAK}|\s+")
+_WRAPPED = regex.compile(rf"(?<={_UNSPACED}){_LINE_END}(?={_UNSPACED})")
+#: Of the passages that a language model trains on, one in this many stays as it was written.
+AS_WRITTEN = 5
 
 
 class Word(NamedTuple):
@@ -38,12 +42,23 @@ class Word(NamedTuple):
 def find_words(text: str) -> Iterator[Word]:
     """Marks and Chinese characters stand alone. A compound with hyphens is one word."""
     for found in _WORD.finditer(text):
-        yield Word(word if (word := found[0]).isalnum() else _BREAKS.sub("", word), *found.span())
+        yield Word(_mended(found), *found.span())
+
+
+def _mended(found: regex.Match) -> str:
+    word = found[0]
+    return word if word.isalnum() or len(word) == 1 else _BREAKS.sub("", word).replace("¬", "-")
 
 
 def rejoin(text: str) -> str:
     """Return `text` as one line, with the words mended that a line's end broke."""
-    return " ".join(_WORD.sub(lambda found: _BREAKS.sub("", found[0]), text).split())
+    return " ".join(_WORD.sub(_mended, _WRAPPED.sub("", text)).split())
+
+
+def as_read(text: str) -> str:
+    """Return `text` as a tagger gives it to a language model."""
+    words = " ".join(plain(word.text) for word in find_words(text))
+    return words.replace(" ", "") if 2 * len(regex.findall(_UNSPACED, text)) > len(text) else words
 
 
 def plain(word: str) -> str:

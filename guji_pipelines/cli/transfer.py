@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from guji_components.units import MAX_LENGTH
 
-from ..files import replace_whole
+from ..files import refuse_as_input, replace_whole
 from ..formats.text import CHINESE, STANDARD_INPUT, Encodings, Line, read_lines
 
 
@@ -28,8 +28,7 @@ def transfer(
     for path in named:
         if path.is_dir():
             raise IsADirectoryError(errno.EISDIR, "is a folder; name the files in it", path)
-        if output and output.is_file() and output.samefile(path):
-            raise ValueError(f"{output} is also an input; choose another output file")
+    refuse_as_input(output, named)
 
     # The bar appears after a second, on a terminal that the output is not also written to.
     quiet = not sys.stderr.isatty() or (output is None and sys.stdout.isatty())

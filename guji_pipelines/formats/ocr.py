@@ -13,7 +13,7 @@ from lxml import etree
 
 from .text import STANDARD_INPUT, UNICODE, decode_lines, name_of
 
-_XML = re.compile(rb"\W*<(\?xml|(\w+:)?(alto|PcGts)\b)")
+_XML = re.compile(rb"\W*<(\?xml|!--|!DOCTYPE|(\w+:)?(alto|PcGts|html)\b)")
 _HYPHENS = tuple("-‐⸗=¬\u00ad")
 
 
@@ -65,10 +65,14 @@ def read_page(path: Path, encoding: str | None = None) -> Page:
 def parse_xml(content: bytes, name: str, encoding: str | None = None) -> Any:
     """Return the root. Nothing outside the file is read."""
     try:
-        parser = etree.XMLParser(encoding=encoding, resolve_entities="internal", no_network=True)
+        parser = etree.XMLParser(
+            encoding=encoding, resolve_entities="internal", no_network=True, remove_comments=True
+        )
         return etree.fromstring(content, parser)
     except LookupError:
-        raise ValueError(f"{encoding!r} is not a text encoding") from None
+        raise ValueError(
+            f"the XML parser has no {encoding!r}; it takes names such as ISO-8859-1"
+        ) from None
     except etree.XMLSyntaxError as error:
         raise ValueError(f"{name} is not well-formed XML: {error.msg}") from None
 
@@ -83,7 +87,7 @@ def parse_page(content: bytes, name: str, encoding: str | None = None) -> Page:
         for line in block:
             number += 1
             for place, piece in enumerate(line):
-                if place and piece is not _HYPHEN:
+                if place and not (piece is line[-1] and piece.text in _HYPHENS):
                     texts.append(" ")
                     offset += 1
                 if piece is not _HYPHEN:

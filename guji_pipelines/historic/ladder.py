@@ -85,7 +85,9 @@ class Ladder:
                 if not (folder / SETTINGS).exists():
                     report(f"Training the language model {folder.name}")
                     sizes = {"hidden": self.hidden, "limit": self.limit}
-                    training = LMTraining(forward=direction == "forward", rate=0.012, **sizes)
+                    training = LMTraining(
+                        forward=direction == "forward", rate=0.012, as_written=True, **sizes
+                    )
                     train_lm(self._lines(*texts), folder, training, noise=noise)
                 models.append(Contextual(CharacterLM.load(folder)))
             return Stack(features=[words, *models])

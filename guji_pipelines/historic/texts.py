@@ -5,13 +5,11 @@ import tarfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from guji_flair.words import find_words, plain
+from guji_flair.words import AS_WRITTEN, as_read
 
 from ..corpora.sources import Sources
 from ..formats.ocr import parse_page, parse_xml
 
-#: One paragraph in this many keeps its spacing, so that the models know running text too.
-_AS_WRITTEN = 5
 #: The Wiener Diarium's editors kept each line-end hyphen as =, but not the line's end.
 _BROKEN = re.compile(r"(?<=\w)=(?=[a-zäöüß])")
 
@@ -43,15 +41,10 @@ def _text(content: bytes, name: str) -> str:
     return "\n".join(" ".join("".join(one.itertext()).split()) for one in leaves)
 
 
-def _as_read(text: str) -> str:
-    """Return the text as a tagger's language models are given it."""
-    return " ".join(plain(word.text) for word in find_words(text))
-
-
 def _paragraphs(documents: list[str]) -> Iterator[str]:
     lines = (line for text in documents for line in text.splitlines() if line.strip())
     for number, line in enumerate(lines):
-        yield _as_read(line) if number % _AS_WRITTEN else line
+        yield as_read(line) if number % AS_WRITTEN else line
 
 
 def write_texts(sources: Sources, output: Path) -> None:
@@ -62,7 +55,7 @@ def write_texts(sources: Sources, output: Path) -> None:
     texts = {
         "wikipedia": _paragraphs(_documents(sources, "wikipedia", "splits/train/wiki/")),
         "diarium": _paragraphs([text.replace("=", "-") for text in diarium]),
-        "reichsanzeiger": map(_as_read, pages),
+        "reichsanzeiger": map(as_read, pages),
         "reichsanzeiger-as-printed": iter(pages),
     }
     for name, lines in texts.items():

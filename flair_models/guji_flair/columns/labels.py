@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .rows import Row
 
-#: A slip has at most this many rows, and the label that was meant this many times more.
+#: A slip has at most this many rows (in case alone, any), and the right label this many times more.
 _RARE, _RATIO = 3, 10
 
 
@@ -36,11 +36,11 @@ def find_entities(rows: Sequence[Row], relabel: Mapping[str, str]) -> list[Entit
 def check_labels(rows: Sequence[Row], relabel: Mapping[str, str]) -> None:
     """Refuse a rare label that is one slip away from a common one, unless `relabel` has it."""
     counts = Counter(row.tag[2:] for row in rows if row.tag != "O")
-    rare = [label for label, count in counts.items() if count <= _RARE and label not in relabel]
     common = [label for label, count in counts.most_common() if count >= _RATIO]
-    for label in rare:
+    for label in filter(lambda label: label not in relabel, counts):
         for meant in common:
-            if counts[meant] >= _RATIO * counts[label] and _one_slip(label, meant):
+            rare = counts[label] <= _RARE or label.casefold() == meant.casefold()
+            if rare and counts[meant] >= _RATIO * counts[label] and _one_slip(label, meant):
                 number = next(row.number for row in rows if row.tag[2:] == label)
                 raise ValueError(
                     f"line {number}: is the label {label} a slip for {meant}? Correct it, or "

@@ -43,7 +43,7 @@ def _hipe(numbered: list[tuple[int, str]], header: str, column: int | str) -> It
     names = _cells(header.upper())
     name = column.upper() if isinstance(column, str) else dict(enumerate(names)).get(column)
     if name not in names or name is None:
-        raise ValueError(f"no column {column!r}; the header has {', '.join(names)}")
+        raise ValueError(f"no column {column!r}; give --column one of {', '.join(names)}")
     for number, line in numbered:
         if not line:
             yield None
@@ -80,10 +80,14 @@ def _conll(numbered: list[tuple[int, str]], column: int | None) -> Iterator[Row 
     if not counted < column < width:
         raise ValueError(f"no tags in column {column}: rows have {width} fields, counted from 0")
 
+    # A comment comes before its sentence. Inside one, # starts a token.
+    inside = False
     for number, line, fields in table:
         if not fields or fields[0] == "-DOCSTART-":
+            inside = False
             yield None
-        elif line[0] != "#" or _is_row(fields, width):
+        elif inside or line[0] != "#" or _is_row(fields, width):
+            inside = True
             if len(fields) != width:
                 raise ValueError(
                     f"line {number}: {line[:40]!r} has {len(fields)} fields, not {width}"

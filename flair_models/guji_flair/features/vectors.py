@@ -83,7 +83,9 @@ class WordVectors(Features):
     def from_gensim(cls, vectors: Any) -> Self:
         """Take gensim's `KeyedVectors` or `FastTextKeyedVectors`."""
         if getattr(vectors, "bucket", 0):
-            table = np.concatenate([vectors.vectors, vectors.vectors_ngrams])
+            # Facebook's tables have millions of rows.
+            kind = np.float16 if vectors.bucket > 10**6 else np.float32
+            table = np.concatenate([vectors.vectors, vectors.vectors_ngrams], dtype=kind)
             lengths = [int(vectors.min_n), int(vectors.max_n)]
             return cls(list(vectors.index_to_key), torch.from_numpy(table), lengths)
         return cls(list(vectors.index_to_key), torch.tensor(vectors.vectors))

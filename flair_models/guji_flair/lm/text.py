@@ -5,7 +5,22 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from itertools import chain
 from typing import BinaryIO
+
+from ..words import AS_WRITTEN, as_read
+
+
+def as_tagged(lines: Iterable[str], keep_some: bool = False) -> Iterator[str]:
+    """Yield the text as a tagger reads it. With `keep_some`, ſ and its kin are still learnt."""
+    passage, number = "", 0
+    for line in chain(map(str.rstrip, lines), [""]):
+        passage += line + "\n"
+        if not line or line[-1] in ".!?。！？" or len(passage) > 2000:
+            if passage.strip():
+                yield passage if keep_some and number % AS_WRITTEN == 0 else as_read(passage)
+                number += 1
+            passage = ""
 
 
 def blocks(lines: Iterable[str], size: int) -> Iterator[str]:

@@ -16,7 +16,7 @@ from ..compute import best_device, rate_at
 from ..smlm import Noise
 from ..storage import Location, read_tensors, write_tensors
 from .model import CharacterLM
-from .text import Text
+from .text import Text, as_tagged
 
 #: The state of an unfinished run, and what it was begun with.
 PROGRESS, BEGUN = "unfinished.safetensors", "unfinished.json"
@@ -39,6 +39,8 @@ class Training:
     batch: int = 4096
     #: By default 0.008, or 0.001 for a model that is continued.
     rate: float | None = None
+    #: Train on the text as it is, and not mostly on the words that a tagger makes of it.
+    as_written: bool = False
     seed: int = 1
 
 
@@ -56,11 +58,11 @@ def train_lm(
     With `noise` this is SMLM. `start` is a model to continue, in its own size and direction.
     """
     training, output = training or Training(), Path(output)
-    rate = training.rate or (0.001 if start else 0.008)
+    rate = (0.001 if start else 0.008) if training.rate is None else training.rate
     if output.exists() and any(output.iterdir()) and not (output / BEGUN).exists():
         raise ValueError(f"{output} already exists; move it away, or choose another folder")
     with TemporaryFile() as file:
-        text = Text(lines, file)
+        text = Text(lines if training.as_written else as_tagged(lines, keep_some=True), file)
         if len(text) < 2:
             raise ValueError(f"a language model needs more than {Text.BLOCK:,} characters of text")
         torch.manual_seed(training.seed)

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
+from unicodedata import combining
 
 from ..columns import Passage
 from ..columns.labels import Entity
@@ -19,12 +20,24 @@ class Example(NamedTuple):
     entities: list[Entity]
 
 
+def _gap(token: str, after: str) -> str:
+    """Tokens do not say where lines ended, but a hyphen before a small letter suggests it."""
+    # Flair's tokenizer makes three tokens of Muͤnchen.
+    if (after and combining(after[0])) or (
+        len(token) == 1 and combining(token) and after.islower()
+    ):
+        return ""
+    broken = token.endswith(("-", "‐", "⸗", "=", "¬", "\u00ad")) and after[:1].islower()
+    return "\n" if broken else " "
+
+
 class Reading:
     """The words of a list of tokens: marks are parted from them, and broken words mended."""
 
     def __init__(self, tokens: Sequence[str]) -> None:
-        found = list(find_words(" ".join(tokens)))
-        starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
+        pieces = [token + _gap(token, after) for token, after in pairwise([*tokens, ""])]
+        found = list(find_words("".join(pieces)))
+        starts = list(accumulate(map(len, pieces), initial=0))
         self.words = tuple(plain(word.text) for word in found)
         #: The first token of each word, and the one after its last.
         self._starts = [bisect_right(starts, word.start) - 1 for word in found]

@@ -93,9 +93,10 @@ class Tagger(nn.Module):
         for features in self.features:
             own = slice(start, start := start + features.width)
             if features.frozen:
-                spread, self.centre[own] = torch.std_mean(
-                    features(sentences).float(), 0, correction=0
-                )
+                rows = features(sentences).float()
+                # With only a few words to go by, the centre stays near zero.
+                self.centre[own] = rows.sum(0) / (len(rows) + 20)
+                spread = (rows - self.centre[own]).square().mean(0).sqrt()
                 # The mean spread keeps a number that hardly moves from being blown up.
                 self.gain[own] = 1 / (spread + spread.mean() + 0.002)
 

@@ -17,14 +17,18 @@ def _measures(right: int, found: int, gold: int) -> dict[str, Any]:
     }
 
 
-def evaluate(tagger: Tagger, passages: Sequence[Passage]) -> dict[str, Any]:
-    """Return precision, recall and F1 from 0 to 1, over all entities and under `labels`."""
+def check_gold(labels: Sequence[str], passages: Sequence[Passage]) -> None:
     wanted_labels = {entity.label for passage in passages for entity in passage.entities}
-    if not wanted_labels & set(tagger.labels):
+    if not wanted_labels & set(labels):
         raise ValueError(
-            f"nothing to score: the tagger's labels are {', '.join(tagger.labels)}, and the gold "
+            f"nothing to score: the tagger's labels are {', '.join(labels)}, and the gold "
             f"data has {', '.join(sorted(wanted_labels)) or 'no entities'}. See --relabel."
         )
+
+
+def evaluate(tagger: Tagger, passages: Sequence[Passage]) -> dict[str, Any]:
+    """Return precision, recall and F1 from 0 to 1, over all entities and under `labels`."""
+    check_gold(tagger.labels, passages)
     right, found, gold = Counter[str](), Counter[str](), Counter[str]()
     predictions = tagger.predict([passage.tokens for passage in passages])
     for passage, predicted in zip(passages, predictions, strict=True):

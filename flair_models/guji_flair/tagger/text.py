@@ -16,16 +16,22 @@ def _sentences(text: str) -> Iterator[list[Word]]:
     """A line's end is only a space, but a blank line ends a sentence."""
     sentence: list[Word] = []
     for word in find_words(text):
-        if sentence:
-            last = [one.text for one in sentence[-2:]]
-            if _PARAGRAPH.search(text, sentence[-1].end, word.start) or ends_sentence(
-                [*last, word.text], len(last)
-            ):
-                yield sentence
-                sentence = []
+        if sentence and (
+            _PARAGRAPH.search(text, sentence[-1].end, word.start) or _ends(sentence, word)
+        ):
+            yield sentence
+            sentence = []
         sentence.append(word)
     if sentence:
         yield sentence
+
+
+def _ends(sentence: list[Word], following: Word) -> bool:
+    last = [word.text for word in sentence[-2:]]
+    # The tagger decides about what may be an abbreviation in a name, such as Prof. or Eidgen.
+    if last[-1] == "." and last[0].istitle() and len(last[0]) < 8:
+        return False
+    return ends_sentence([*last, following.text], len(last))
 
 
 def tag_texts(tagger: Tagger, texts: Iterable[str]) -> Iterator[list[Found]]:

@@ -57,7 +57,8 @@ def train_tagger(
     if (varied := training.varied) is None:
         costly = any(isinstance(one, Transformer) and one.frozen for one in tagger.features)
         varied = 0 if costly else 0.5
-    examples = list(to_examples(train))
+    if not (examples := list(to_examples(train))):
+        raise ValueError("the training data has no visible characters")
     tagger.remember([one.words for one in examples] + [Reading(one.tokens).words for one in dev])
     tagger.standardise([one.words for one in examples[:: len(examples) // 500 + 1]])
     torch.manual_seed(training.seed)

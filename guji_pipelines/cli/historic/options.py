@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
+from guji_components.extras import require
 from guji_flair.columns import Passage, read_columns
 
 from ...files import text_files
@@ -30,8 +31,14 @@ def report(message: str) -> None:
 
 
 def lines_of(paths: list[Path] | None, encoding: str | None) -> Iterator[str]:
-    files = text_files(paths or [])
-    return (line for path in files for line in read_lines(path, encoding, detect=UNICODE))
+    for path in text_files(paths or [], (".txt", ".xml")):
+        if path.suffix.lower() in (".xml", ".alto"):
+            require("historic", "reading XML")
+            from ...formats.ocr import read_page
+
+            yield from read_page(path, encoding).text.splitlines(keepends=True)
+        else:
+            yield from read_lines(path, encoding, detect=UNICODE)
 
 
 def passages_of(

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from guji_components.extras import require
 
-from ...files import replace_whole, whole_file
+from ...files import refuse_as_input, replace_whole, whole_file
 from ...formats.text import STANDARD_INPUT
 from ..options import Target
 from .options import AsJson, Column, Encoding, Relabel, passages_of
@@ -39,15 +39,7 @@ def tag(
     require("historic", "guji historic tag")
     files = files or [STANDARD_INPUT]
     output = None if output == STANDARD_INPUT else output
-    for path in files:
-        if (
-            path != STANDARD_INPUT
-            and path.stat()
-            and output
-            and output.exists()
-            and output.samefile(path)
-        ):
-            raise ValueError(f"{output} is also an input; choose another output file")
+    refuse_as_input(output, [path for path in files if path != STANDARD_INPUT])
     from guji_flair.sources import open_tagger
     from guji_flair.tagger.text import tag_text
     from guji_flair.words import rejoin

@@ -9,9 +9,9 @@ from typer import Argument, Option
 from guji_components.extras import require
 from guji_flair.smlm import DEFAULT, Kind, Noise
 
-from ...files import new_folder
+from ...files import new_folder, refuse_as_input
 from ...formats.text import UNICODE
-from ..options import Files, Target, Texts
+from ..options import Files, Target
 from ..transfer import transfer
 from .options import AsJson, Encoding, Folder, Seed, lines_of, report
 
@@ -21,9 +21,16 @@ _KINDS = (
 )
 Like = Annotated[
     list[Path] | None,
-    Option(help="The target of the noise: plain OCR text. May be given more than once."),
+    Option(help="The target of the noise: OCR text. May be given more than once."),
 ]
 Keep = Annotated[float, Option(min=0, max=1, help="The share of characters that noise keeps.")]
+AsWritten = Annotated[
+    bool, Option("--as-written", help="Take the text as it is, not as a tagger reads it.")
+]
+Texts = Annotated[
+    list[Path],
+    Argument(metavar="TEXT...", help="Plain text, ALTO or PAGE, or folders of .txt and .xml."),
+]
 
 
 def noise(
@@ -39,8 +46,7 @@ def noise(
 
     Example: guji historic noise wikipedia.txt --like newspaper.txt
     """
-    if output and output.is_file() and any(map(output.samefile, like or ())):
-        raise ValueError(f"{output} is also an input; choose another output file")
+    refuse_as_input(output, like or ())
     noise = Noise(kind, lines_of(like, encoding), keep=keep, seed=seed)
     with transfer(files, output, encoding, UNICODE) as (lines, written):
         noisy = noise.stream(line.text + line.ending for line in lines)
@@ -66,6 +72,7 @@ def lm(
     limit: Annotated[int | None, Option(min=1, help="Stop after this many characters.")] = None,
     batch: Annotated[int, Option(min=32, help="Characters in a batch.")] = 4096,
     rate: Annotated[float | None, Option(min=0, show_default="0.008; 0.001 with --start")] = None,
+    as_written: AsWritten = False,
     seed: Seed = 1,
     encoding: Encoding = None,
 ) -> None:
@@ -83,8 +90,12 @@ def lm(
     smlm = None
     if kind or like:
         smlm = Noise(kind or DEFAULT, lines_of(like, encoding), keep=keep, seed=seed)
+    elif keep != 0.9:
+        raise ValueError("--keep needs --like or --noise")
     sizes = {"hidden": hidden, "epochs": epochs, "batch": batch, "seed": seed}
-    training = Training(forward=not backward, limit=limit, rate=rate, **sizes)
+    training = Training(
+        forward=not backward, limit=limit, rate=rate, as_written=as_written, **sizes
+    )
     train_lm(lines_of(texts, encoding), output, training, noise=smlm, start=first, report=report)
 
 
@@ -98,6 +109,7 @@ def perplexity(
             show_default="the shipped pair",
         ),
     ] = None,
+    as_written: AsWritten = False,
     as_json: AsJson = False,
     encoding: Encoding = None,
 ) -> None:
@@ -107,13 +119,14 @@ def perplexity(
     """
     require("historic", "guji historic perplexity")
     from guji_flair.compute import best_device
-    from guji_flair.lm.text import blocks
+    from guji_flair.lm.text import as_tagged, blocks
     from guji_flair.sources import BACKWARD, FORWARD, open_lm
 
-    results = {
-        name: open_lm(name).to(best_device()).perplexity(blocks(lines_of(texts, encoding), 2**17))
-        for name in models or (FORWARD, BACKWARD)
-    }
+    results = {}
+    for name in models or (FORWARD, BACKWARD):
+        lines = lines_of(texts, encoding)
+        text = blocks(lines if as_written else as_tagged(lines), 2**17)
+        results[name] = open_lm(name).to(best_device()).perplexity(text)
     results = dict(sorted(results.items(), key=lambda item: item[1]["perplexity"]))
     if as_json:
         print(json.dumps(results, indent=2))
@@ -124,7 +137,7 @@ def perplexity(
 
 
 def vectors(
-    texts: Annotated[list[Path], Argument(metavar="TEXT...", help="Files, or folders of .txt.")],
+    texts: Texts,
     output: Folder,
     width: Annotated[int, Option(min=1)] = 100,
     epochs: Annotated[int, Option(min=1)] = 5,

@@ -41,6 +41,7 @@ def train(
     transfer: Annotated[
         list[Path] | None, Option(help="Train on this other corpus first." + _MORE)
     ] = None,
+    transfer_column: Column = None,
     transfer_epochs: Annotated[int | None, Option(min=1, show_default="a quarter")] = None,
     epochs: Annotated[
         int | None, Option(min=1, show_default="by the corpus's size and the model")
@@ -58,13 +59,12 @@ def train(
     Example: guji historic train train.tsv --dev dev.tsv --output tagger
     """
     require("historic", "guji historic train")
-    if start and (lm or vectors or transformer):
-        raise ValueError(
-            "--start brings its own embeddings: drop --lm, --vectors and --transformer"
-        )
+    if start and (lm or vectors or transformer or not (subwords and characters)):
+        raise ValueError("--start brings its own embeddings, so it takes no options for them")
     if layer and not transformer:
         raise ValueError("--layer needs --transformer")
-    own, held, other = (passages_of(x, column, relabel, encoding) for x in (files, dev, transfer))
+    own, held = (passages_of(paths, column, relabel, encoding) for paths in (files, dev))
+    other = passages_of(transfer, transfer_column, relabel, encoding)
     from guji_flair.recipes import Stack, fit
     from guji_flair.sources import open_tagger
     from guji_flair.tagger import Training
