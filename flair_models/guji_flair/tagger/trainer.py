@@ -22,7 +22,7 @@ class Training:
     epochs: int | None = None
     #: Words in a batch.
     batch: int = 512
-    #: By default 0.006, or 0.001 for a tagger without an LSTM.
+    #: By default 0.003, or 0.001 for a tagger without an LSTM.
     rate: float | None = None
     #: The rate of a transformer that is fine-tuned.
     encoder_rate: float = 7e-5
@@ -41,7 +41,7 @@ def default_epochs(tagger: Tagger, passages: Sequence[Passage]) -> int:
     tokens = sum(len(passage.tokens) for passage in passages)
     if any(isinstance(one, Transformer) and not one.frozen for one in tagger.features):
         return min(max(round(200_000 / tokens), 3), 20)
-    return min(max(round(1_000_000 / tokens), 8), 60)
+    return min(max(round(800_000 / tokens), 8), 60)
 
 
 def train_tagger(
@@ -106,7 +106,7 @@ def _optimisers(tagger: Tagger, training: Training) -> list[torch.optim.Optimize
             matrices.append(weight)
         elif weight.requires_grad:
             (tuned if ".encoder." in name else others).append(weight)
-    rate = training.rate or (0.006 if tagger.hidden else 0.001)
+    rate = training.rate or (0.003 if tagger.hidden else 0.001)
     groups = [{"params": others, "lr": rate}, {"params": tuned, "lr": training.encoder_rate}]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.1, fused=True)
     if not matrices:

@@ -22,7 +22,7 @@ def layers(
     dev: Annotated[list[Path], Option(help="The file to score on.")],
     output: Folder,
     transformer: Encoder = _MBERT,
-    epochs: Epochs = 10,
+    epochs: Epochs = 8,
     seed: Seed = 1,
     column: Column = None,
     relabel: Relabel = None,
@@ -70,7 +70,7 @@ def ladder(
     limit: Annotated[int, Option(min=1, help="The characters that each reads.")] = 10_000_000,
     transformer: Encoder = _MBERT,
     layer: Annotated[int, Option(help="Its layer.")] = 8,
-    epochs: Epochs = 10,
+    epochs: Epochs = 8,
 ) -> None:
     """Measure what each kind of embedding adds, on ONB and LFT. Run it again to resume."""
     require("historic", "guji historic ladder")
