@@ -35,11 +35,23 @@ vars:
   lm_hidden: 640
   lm_limit: 56000000
   tagger_epochs: 15
+  german_encoder: "deepset/gbert-base"
   ladder_hidden: 256
   ladder_limit: 10000000
   ladder_seeds: 3
   ladder_encoder: "google-bert/bert-base-multilingual-cased"
   ladder_layer: 8
+  # The workflow `cluster` takes your own files: a seed for `guji collect`, and the documents.
+  seed: "assets/seed.pdf"
+  base: "google-bert/bert-base-uncased"
+  documents: "assets/documents.csv"
+  text_column: "text"
+  clusters: 6
+  domain: "training/domain"
+  short_length: 128
+  short_epochs: 36
+  long_length: 512
+  long_epochs: 4
 
 directories: ["assets", "corpus", "packages"]
 
@@ -111,7 +123,8 @@ workflows:
   converter: ["fit-converter"]
   transformer: ["prepare", "configure-transformer", "label", "train-transformer", "score-transformer", "package-transformer"]
   pretrain: ["make-scripts", "continue-pretraining"]
-  historic: ["prepare-historic", "train-forward", "train-backward", "train-vectors", "train-historic", "score-historic", "ladder"]
+  historic: ["prepare-historic", "train-forward", "train-backward", "train-vectors", "train-historic", "score-historic", "score-default", "score-fine-tuned", "layers", "ladder"]
+  cluster: ["collect", "adapt-short", "adapt-long", "group", "compare-encoders"]
 
 commands:
   - name: "prepare"
@@ -258,9 +271,73 @@ commands:
       - "python -m guji_pipelines historic evaluate '${vars.historic}/tagger' '${vars.german}/lft-test.tsv'"
     deps: ["${vars.historic}/tagger/settings.json"]
 
+  - name: "score-default"
+    help: "Train the default stack on each corpus alone, and score it"
+    script:
+      - "python -m guji_pipelines historic train '${vars.german}/onb-train.tsv' --dev '${vars.german}/onb-dev.tsv' --lm '${vars.historic}/forward' --lm '${vars.historic}/backward' --vectors '${vars.historic}/vectors' --output '${vars.historic}/default-onb'"
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/default-onb' '${vars.german}/onb-test.tsv'"
+      - "python -m guji_pipelines historic train '${vars.german}/lft-train.tsv' --dev '${vars.german}/lft-dev.tsv' --lm '${vars.historic}/forward' --lm '${vars.historic}/backward' --vectors '${vars.historic}/vectors' --output '${vars.historic}/default-lft'"
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/default-lft' '${vars.german}/lft-test.tsv'"
+      - "python -m guji_pipelines historic train '${vars.german}/hipe-train.tsv' --dev '${vars.german}/hipe-dev.tsv' --lm '${vars.historic}/forward' --lm '${vars.historic}/backward' --vectors '${vars.historic}/vectors' --output '${vars.historic}/default-hipe'"
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/default-hipe' '${vars.german}/hipe-test.tsv'"
+    deps: ["${vars.historic}/vectors/settings.json"]
+    outputs: ["${vars.historic}/default-hipe/settings.json"]
+
+  - name: "score-fine-tuned"
+    help: "Fine-tune vars.german_encoder on HIPE, then LFT, then ONB, and score each"
+    script:
+      - "python -m guji_pipelines historic train '${vars.german}/hipe-train.tsv' --dev '${vars.german}/hipe-dev.tsv' --lm '${vars.historic}/forward' --lm '${vars.historic}/backward' --vectors '${vars.historic}/vectors' --transformer '${vars.german_encoder}' --output '${vars.historic}/tuned-hipe'"
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/tuned-hipe' '${vars.german}/hipe-test.tsv'"
+      - "python -m guji_pipelines historic train '${vars.german}/lft-train.tsv' --dev '${vars.german}/lft-dev.tsv' --start '${vars.historic}/tuned-hipe' --output '${vars.historic}/tuned-lft'"
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/tuned-lft' '${vars.german}/lft-test.tsv'"
+      - "python -m guji_pipelines historic train '${vars.german}/onb-train.tsv' --dev '${vars.german}/onb-dev.tsv' --epochs 5 --start '${vars.historic}/tuned-lft' --output '${vars.historic}/tuned-onb'"
+      - "python -m guji_pipelines historic evaluate '${vars.historic}/tuned-onb' '${vars.german}/onb-test.tsv'"
+    deps: ["${vars.historic}/vectors/settings.json"]
+    outputs: ["${vars.historic}/tuned-onb/settings.json"]
+
+  - name: "layers"
+    help: "Score and plot each layer of vars.ladder_encoder on ONB"
+    script:
+      - "python -m guji_pipelines historic layers '${vars.german}/onb-train.tsv' --dev '${vars.german}/onb-dev.tsv' --transformer '${vars.ladder_encoder}' --output '${vars.historic}/layers'"
+    deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
+    outputs: ["${vars.historic}/layers/layers.json"]
+
   - name: "ladder"
     help: "Measure what each kind of embedding adds; run it again to resume"
     script:
       - "python -m guji_pipelines historic ladder '${vars.german}' --hidden ${vars.ladder_hidden} --limit ${vars.ladder_limit} --seeds ${vars.ladder_seeds} --transformer '${vars.ladder_encoder}' --layer ${vars.ladder_layer} --output '${vars.historic}/ladder'"
     deps: ["${vars.german}/reichsanzeiger-as-printed.txt"]
     outputs: ["${vars.historic}/ladder/results.md"]
+
+  - name: "collect"
+    help: "Visit the links in vars.seed, or read its folder, and build a corpus; run it again to resume"
+    script:
+      - "python -m guji_pipelines collect '${vars.seed}' --output '${vars.domain}/corpus'"
+
+  - name: "adapt-short"
+    help: "Train vars.base further on the corpus, in short windows; run it again to resume"
+    script:
+      - "python -m guji_pipelines pretrain '${vars.domain}/corpus/corpus.txt' --model '${vars.base}' --no-extend --length ${vars.short_length} --epochs ${vars.short_epochs} --output '${vars.domain}/short'"
+    deps: ["${vars.domain}/corpus/corpus.txt"]
+    outputs: ["${vars.domain}/short/pretraining.json"]
+
+  - name: "adapt-long"
+    help: "Go on in long windows; run it again to resume"
+    script:
+      - "python -m guji_pipelines pretrain '${vars.domain}/corpus/corpus.txt' --model '${vars.domain}/short' --no-extend --length ${vars.long_length} --epochs ${vars.long_epochs} --output '${vars.domain}/adapted'"
+    deps: ["${vars.domain}/short/pretraining.json"]
+    outputs: ["${vars.domain}/adapted/pretraining.json"]
+
+  - name: "group"
+    help: "Cluster vars.documents with the default recipe"
+    script:
+      - "python -m guji_pipelines cluster '${vars.documents}' --text-column '${vars.text_column}' --clusters ${vars.clusters} --output '${vars.domain}/clusters'"
+    deps: ["${vars.documents}"]
+    outputs: ["${vars.domain}/clusters/summary.json"]
+
+  - name: "compare-encoders"
+    help: "Compare Word2Vec, vars.base and the adapted model, with the study's recipe"
+    script:
+      - "python -m guji_pipelines compare '${vars.documents}' --text-column '${vars.text_column}' --clusters ${vars.clusters} --preset study --encoder word2vec --encoder '${vars.base}' --encoder '${vars.domain}/adapted' --output '${vars.domain}/comparison'"
+    deps: ["${vars.documents}", "${vars.domain}/adapted/pretraining.json"]
+    outputs: ["${vars.domain}/comparison/summary.json"]

@@ -1,9 +1,15 @@
 import os
+import shlex
 import subprocess
 import sys
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import pytest
 import spacy
+
+from guji_pipelines.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -42,3 +48,52 @@ def python(tmp_path):
 @pytest.fixture
 def guji(python):
     return lambda *arguments, **options: python("-m", "guji_pipelines", *arguments, **options)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capfd):
+    """Run `guji` in this process, which has torch loaded, and return what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def run(line, fails=False):
+        capfd.readouterr()
+        monkeypatch.setattr(sys, "argv", ["guji", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        assert bool(stop.value.code) == fails, stop.value.code
+        return stop.value.code if fails else capfd.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def serve():
+    """Start a local server. `answer` takes the request, and gives a status, headers and a body."""
+    servers = []
+
+    def start(answer):
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                status, headers, body = answer(self)
+                self.send_response(status)
+                for header in headers.items():
+                    self.send_header(*header)
+                self.end_headers()
+                with suppress(ConnectionError):
+                    self.wfile.writelines([body] if isinstance(body, bytes) else body)
+
+            do_POST = do_GET  # noqa: N815
+
+            def log_message(self, *arguments):
+                pass
+
+        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        return f"http://127.0.0.1:{server.server_port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()

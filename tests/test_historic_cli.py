@@ -4,8 +4,6 @@ import hashlib
 import io
 import json
 import random
-import shlex
-import sys
 import tarfile
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -17,7 +15,6 @@ from german import LINES, columns
 from tiny import write_model
 from weasel.util import load_project_config
 
-from guji_pipelines.cli import main
 from guji_pipelines.formats.ocr import parse_page, read_page
 
 ALTO = """<?xml version="1.0" encoding="ISO-8859-1"?>
@@ -48,20 +45,8 @@ PAGE = page(
 
 
 @pytest.fixture
-def historic(tmp_path, monkeypatch, capfd):
-    """Run a command in this process, which has torch loaded, and return what it printed."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-
-    def run(command, fails=False):
-        capfd.readouterr()
-        monkeypatch.setattr(sys, "argv", ["guji", "historic", *shlex.split(command)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        assert bool(stop.value.code) == fails, stop.value.code
-        return stop.value.code if fails else capfd.readouterr().out
-
-    return run
+def historic(command):
+    return lambda line, **options: command(f"historic {line}", **options)
 
 
 def test_page_xml_is_read_in_its_order_and_once():
@@ -156,7 +141,9 @@ def write_assets(folder):
     files = {f"europeana/enp_DE.{name}.bio": columns(30) for name in ("onb", "lft")}
     files |= {f"germeval2014/NER-de-{split}.tsv": germeval for split in ("dev", "test")}
     for split in ("train", "dev", "test"):
-        files[f"hipe2020/HIPE-2022-v2.1-hipe2020-{split}-de.tsv"] = "TOKEN\tNE-COARSE-LIT\na\tO\n"
+        files[f"hipe2020/HIPE-2022-v2.1-hipe2020-{split}-de.tsv"] = (
+            "TOKEN\tNE-COARSE-LIT\nWien\tB-loc\n"
+        )
     manifest = "[files]\n"
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -185,6 +172,8 @@ def test_the_workflow(historic, tmp_path, monkeypatch):
     write_model(tmp_path / "bert")
     small = {"german_manifest": "manifest.toml", "lm_hidden": 8, "tagger_epochs": 2}
     small |= {"ladder_hidden": 8, "ladder_seeds": 1, "ladder_encoder": "bert", "ladder_layer": 1}
+    small |= {"german_encoder": "bert"}
+    monkeypatch.setattr("guji_flair.tagger.trainer.default_epochs", lambda *_: 1)
     project = load_project_config(tmp_path, overrides={f"vars.{k}": v for k, v in small.items()})
     steps = {step["name"]: step for step in project["commands"]}
     for step in map(steps.get, project["workflows"]["historic"]):

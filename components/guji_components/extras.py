@@ -5,6 +5,18 @@ from importlib.util import find_spec
 _MODULES = {
     "train": ("torch", "onnx"),
     "transformers": ("torch", "transformers", "spacy_transformers", "accelerate"),
+    "cluster": (
+        "torch",
+        "transformers",
+        "sklearn",
+        "gensim",
+        "pypdfium2",
+        "trafilatura",
+        "protego",
+        "httpx",
+        "openpyxl",
+    ),
+    "browser": ("playwright",),
     "historic": ("torch", "flair", "gensim"),
 }
 

@@ -11,7 +11,18 @@ import typer
 
 from guji_components.extras import MissingExtraError
 
-from . import annotate, convert, corpus, evaluate, historic, model, pretrain, shrink
+from . import (
+    annotate,
+    cluster,
+    collect,
+    convert,
+    corpus,
+    evaluate,
+    historic,
+    model,
+    pretrain,
+    shrink,
+)
 
 app = typer.Typer(
     help="Punctuation, sentences, words, parts of speech and entities for Classical Chinese.",
@@ -25,6 +36,9 @@ app.command()(annotate.annotate)
 app.command()(annotate.punctuate)
 app.command()(convert.convert)
 app.command()(evaluate.evaluate)
+app.command()(collect.collect)
+app.command()(cluster.cluster)
+app.command()(cluster.compare)
 app.command()(pretrain.pretrain)
 app.command()(shrink.export)
 app.command()(shrink.distil)

@@ -116,6 +116,22 @@ def decode_lines(
         ) from None
 
 
+def decode(content: bytes, encoding: str | None = None) -> str:
+    """Decode a whole file. With all its bytes to go by, Windows-1252 can be told from UTF-8 too."""
+    known = [*(one for family in CHINESE.values() for one in family), "cp1252"]
+    options: dict[str, Any] = {"include_encodings": known, "no_match_encoding": "utf-8"}
+    found = (
+        encoding
+        or chardet.detect(content, compat_names=False, max_bytes=len(content) + 1, **options)[
+            "encoding"
+        ]
+    )
+    try:
+        return content.decode(found or "utf-8").removeprefix("\ufeff")
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(f"its text cannot be decoded ({error}); save it as UTF-8") from None
+
+
 def read_paragraphs(files: Iterable[Path], encoding: str | None) -> Iterator[str]:
     """Yield the lines of a corpus that are not blank, without the whitespace around them."""
     for path in files:

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 DEFAULT = "hsc748NLP/GujiRoBERTa_jian_fan"
@@ -54,7 +54,7 @@ def quiet() -> Iterator[None]:
 
 
 @contextmanager
-def fetching(name: str) -> Iterator[None]:
+def fetching(name: str, alternatives: str = _ALTERNATIVES) -> Iterator[None]:
     """Load a checkpoint in this block. A failure becomes one line that names the alternatives."""
     # transformers would otherwise ask a server to convert, and publish, an old-style checkpoint.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "true")
@@ -66,7 +66,7 @@ def fetching(name: str) -> Iterator[None]:
         reason = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
         raise OSError(
             f"cannot fetch or open the model {name!r} ({reason}). "
-            f"Name a model's folder, or another on the hub: {_ALTERNATIVES}."
+            f"Name a model's folder, or another on the hub: {alternatives}."
         ) from None
 
 
@@ -87,3 +87,15 @@ def longest_input(model: Any) -> int:
     embeddings = getattr(model.base_model, "embeddings", None)
     unused = getattr(embeddings, "padding_idx", -1) + 1
     return getattr(model.config, "max_position_embeddings", sys.maxsize) - unused
+
+
+def sentence_files(name: str) -> dict[str, bytes]:
+    """Return what sentence-transformers stores about pooling and length, if it made the model."""
+    from transformers.utils import cached_file
+
+    lenient: dict[str, Any] = {
+        f"_raise_exceptions_for_{kind}": False for kind in ("missing_entries", "connection_errors")
+    }
+    files = "1_Pooling/config.json", "sentence_bert_config.json"
+    found = {file: cached_file(name, file, **lenient) for file in files}
+    return {file: Path(path).read_bytes() for file, path in found.items() if path}

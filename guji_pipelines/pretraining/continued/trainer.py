@@ -26,6 +26,7 @@ from guji_components.transformer.checkpoints import (
     load_weights,
     longest_input,
     quiet,
+    sentence_files,
 )
 
 from ...files import begin_run, check_output, fingerprint
@@ -208,6 +209,10 @@ def pretrain(
         model.config.update(trainer.dropouts)
         model.save_pretrained(output)
         tokenizer.save_pretrained(output)
+        # A sentence encoder is still pooled as one, so that it compares with its original.
+        for name, content in sentence_files(settings.model).items():
+            (output / name).parent.mkdir(exist_ok=True)
+            (output / name).write_bytes(content)
         record = asdict(settings) | figures | {"masked": trainer.masked, "added_characters": added}
         (output / "pretraining.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
         shutil.rmtree(work)

@@ -1,0 +1,1 @@
+"""Group documents, describe the groups, and check them."""

@@ -1,0 +1,1 @@
+"""Build a domain corpus from links and files."""
