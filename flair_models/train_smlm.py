@@ -10,7 +10,7 @@ from guji_flair.lm import Training, train_lm
 from guji_flair.smlm import Noise
 
 clean, ocr, output = map(Path, sys.argv[1:])
-noise = Noise("uniform", [ocr.read_text("utf-8-sig")])
+noise = Noise("fraktur", [ocr.read_text("utf-8-sig")])
 for direction in ("forward", "backward"):
     if not (output / direction / "settings.json").exists():
         with clean.open(encoding="utf-8-sig") as lines:

@@ -23,7 +23,8 @@ class Kind(StrEnum):
     FRAKTUR = "fraktur"
 
 
-DEFAULT = Kind.UNIFORM
+#: The best on the ladder's dev sets.
+DEFAULT = Kind.FRAKTUR
 
 
 class Noise:
