@@ -20,6 +20,7 @@ from tiny import write_model
 
 from guji_components.conversion.chooser import Chooser
 from guji_components.conversion.converter import Converter
+from guji_pipelines import historic
 from guji_pipelines.corpora.punctuated import split_of
 from guji_pipelines.corpora.sources import MANIFEST, Sources, digest
 from guji_pipelines.pretraining import bert, trainer
@@ -191,5 +192,7 @@ def test_the_project_fetches_every_pinned_asset():
     pins = tomllib.loads(MANIFEST.read_text("utf-8"))
     assets = srsly.read_yaml(ROOT / "project.yml")["assets"]
     fetched = {asset["dest"].removeprefix("assets/").removesuffix(".tar.gz") for asset in assets}
-    assert fetched == {*pins["files"], *pins["archives"]}
+    german = tomllib.loads(historic.MANIFEST.read_text("utf-8"))["files"]
+    texts = [f"german-text/{name}" for name in ("wikipedia", "wiener-diarium", "reichsanzeiger")]
+    assert fetched == {*pins["files"], *pins["archives"], *german, *texts}
     assert all(re.search("/[0-9a-f]{40}", asset["url"]) for asset in assets)
