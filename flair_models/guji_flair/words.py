@@ -9,6 +9,8 @@ import regex
 
 #: The models read the start and the end of a word that is longer than this.
 LONGEST = 48
+#: What can end a line inside a word.
+HYPHENS = tuple("-‐⸗=¬\u00ad")
 _LETTERS = str.maketrans(
     {"ſ": "s", "ꝛ": "r", "⸗": "-", "‐": "-", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬅ": "st", "ﬆ": "st"}
     | {"\u0364": "\u0308", "\u00ad": ""}

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
+from guji_flair.words import HYPHENS
+
 from .text import STANDARD_INPUT, UNICODE, decode_lines, name_of
 
 _XML = re.compile(rb"\W*<(\?xml|!--|!DOCTYPE|(\w+:)?(alto|PcGts|html)\b)")
-_HYPHENS = tuple("-‐⸗=¬\u00ad")
 
 
 class Piece(NamedTuple):
@@ -87,7 +88,7 @@ def parse_page(content: bytes, name: str, encoding: str | None = None) -> Page:
         for line in block:
             number += 1
             for place, piece in enumerate(line):
-                if place and not (piece is line[-1] and piece.text in _HYPHENS):
+                if place and not (piece is line[-1] and piece.text in HYPHENS):
                     texts.append(" ")
                     offset += 1
                 if piece is not _HYPHEN:
@@ -95,7 +96,7 @@ def parse_page(content: bytes, name: str, encoding: str | None = None) -> Page:
                 texts.append(piece.text)
                 offset += len(piece.text)
             # A word may run on into the next column, but otherwise a block ends its sentence.
-            ends = line is block[-1] and not (line and line[-1].text.rstrip().endswith(_HYPHENS))
+            ends = line is block[-1] and not (line and line[-1].text.rstrip().endswith(HYPHENS))
             texts.append("\n\n" if ends else "\n")
             offset += len(texts[-1])
     page.text = "".join(texts)
@@ -112,7 +113,7 @@ def _alto(root: Any) -> Iterator[Block]:
         for line in block.iter("{*}TextLine"):
             strings = line.findall("{*}String")
             pieces = [Piece(one.get("CONTENT", ""), one.get("ID")) for one in strings]
-            if strings and not pieces[-1].text.endswith(_HYPHENS):
+            if strings and not pieces[-1].text.endswith(HYPHENS):
                 broken = strings[-1].get("SUBS_TYPE") == "HypPart1"
                 pieces += [_HYPHEN] * (broken or line.find("{*}HYP") is not None)
             lines.append(pieces)

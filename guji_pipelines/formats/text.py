@@ -58,6 +58,17 @@ def _is_garbled(text: str) -> bool:
     return len(re.findall("[\ue000-\uf8ff]", text)) > 2 + len(text) / 10
 
 
+def _detect(content: bytes, among: Encodings) -> str | None:
+    known = [one for family in among.values() for one in family]
+    options: dict[str, Any] = {"include_encodings": known, "no_match_encoding": None}
+    found = chardet.detect(content, compat_names=False, max_bytes=len(content) + 1, **options)
+    encoding = found["encoding"]
+    if encoding == "gb18030" and _is_garbled(content.decode(encoding, "ignore")):
+        return None
+    # Windows writes Big5 as cp950, whose ‧ and ～ the other tables read as • and ∼.
+    return "cp950" if encoding == "big5hkscs" else encoding
+
+
 def read_lines(path: Path, encoding: str | None = None, **options: Any) -> Iterator[str]:
     """As `decode_lines`, for a file or standard input."""
     with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
@@ -79,13 +90,7 @@ def decode_lines(
     """
     head = file.read(_HEAD_BYTES)
     if encoding is None:
-        known = [one for family in detect.values() for one in family]
-        options: dict[str, Any] = {"include_encodings": known, "no_match_encoding": None}
-        encoding = chardet.detect(head, compat_names=False, **options)["encoding"]
-        # Windows writes Big5 as cp950, whose ‧ and ～ the other tables read as • and ∼.
-        encoding = "cp950" if encoding == "big5hkscs" else encoding
-        if encoding == "gb18030" and _is_garbled(head.decode(encoding, "ignore")):
-            encoding = None
+        encoding = _detect(head, detect)
     if encoding is None:
         *others, last = detect
         raise ValueError(
@@ -118,14 +123,7 @@ def decode_lines(
 
 def decode(content: bytes, encoding: str | None = None) -> str:
     """Decode a whole file. With all its bytes to go by, Windows-1252 can be told from UTF-8 too."""
-    known = [*(one for family in CHINESE.values() for one in family), "cp1252"]
-    options: dict[str, Any] = {"include_encodings": known, "no_match_encoding": "utf-8"}
-    found = (
-        encoding
-        or chardet.detect(content, compat_names=False, max_bytes=len(content) + 1, **options)[
-            "encoding"
-        ]
-    )
+    found = encoding or _detect(content, CHINESE | {"Windows-1252": ("cp1252",)})
     try:
         return content.decode(found or "utf-8").removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:

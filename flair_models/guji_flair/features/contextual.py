@@ -62,6 +62,4 @@ class Contextual(Features):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], weights: Tensors) -> Self:
-        model = CharacterLM(**settings)
-        model.load_state_dict(weights)
-        return cls(model)
+        return cls(CharacterLM.restore(settings, weights))

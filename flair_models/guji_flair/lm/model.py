@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from ..compute import autocast
-from ..storage import Location, halved, read_part, write_part
+from ..storage import Location, Tensors, halved, read_part, write_part
 
 State = tuple[Tensor, Tensor] | None
 #: The id of any character that the dictionary lacks.
@@ -112,7 +112,10 @@ class CharacterLM(nn.Module):
 
     @classmethod
     def load(cls, folder: Location) -> Self:
-        _, settings, weights = read_part(folder, cls.kind)
+        return cls.restore(*read_part(folder, cls.kind)[1:])
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any], weights: Tensors) -> Self:
         model = cls(**settings)
         model.load_state_dict(weights)
         return model

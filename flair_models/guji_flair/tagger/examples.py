@@ -9,7 +9,7 @@ from unicodedata import combining
 from ..columns import Passage
 from ..columns.labels import Entity
 from ..columns.sentences import find_cuts
-from ..words import find_words, plain
+from ..words import HYPHENS, find_words, plain
 
 #: No longer sentence is read at once.
 LONGEST = 160
@@ -27,7 +27,7 @@ def _gap(token: str, after: str) -> str:
         len(token) == 1 and combining(token) and after.islower()
     ):
         return ""
-    broken = token.endswith(("-", "‐", "⸗", "=", "¬", "\u00ad")) and after[:1].islower()
+    broken = token.endswith(HYPHENS) and after[:1].islower()
     return "\n" if broken else " "
 
 
