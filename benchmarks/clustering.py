@@ -23,6 +23,7 @@ def read(path):
 
 def bertopic(arguments):
     """Go from the file to a map once, on the clock, and then score the other seeds."""
+    import jieba
     from bertopic import BERTopic
     from sentence_transformers import SentenceTransformer
     from sklearn.cluster import KMeans
@@ -31,6 +32,7 @@ def bertopic(arguments):
     from umap import UMAP
 
     texts, labels = map(list, read(arguments.table))
+    words = jieba.lcut if arguments.chinese else None
     vectors = SentenceTransformer(arguments.peer_encoder).encode(texts)
     scores, done = [], None
     for seed in range(1, arguments.seeds + 1):
@@ -38,7 +40,7 @@ def bertopic(arguments):
             language="multilingual" if arguments.chinese else "english",
             umap_model=UMAP(15, 5, metric="cosine", min_dist=0, random_state=seed),
             hdbscan_model=KMeans(len(set(labels)), n_init=10, random_state=seed),
-            vectorizer_model=CountVectorizer(tokenizer=list) if arguments.chinese else None,
+            vectorizer_model=CountVectorizer(tokenizer=words) if words else None,
         )
         scores.append(normalized_mutual_info_score(labels, model.fit_transform(texts, vectors)[0]))
         if not done:
@@ -60,9 +62,15 @@ def ours(arguments):
     texts, labels = read(arguments.table)
     documents, preset = Documents(texts), space.Preset(arguments.preset)
     encoder, count = arguments.encoder or space.default_encoder(documents, preset), len(set(labels))
-    vectors = space.place(documents, encoder, preset, 1, lambda message: None)
-    found = (find_groups(vectors, count, seed).labels for seed in range(1, arguments.seeds + 1))
-    scores = [normalized_mutual_info_score(labels, one) for one in found]
+    encoded, scores = None, []
+    for seed in range(1, arguments.seeds + 1):
+        if encoded is None or encoder in ("word2vec", "tfidf"):
+            encoded = space.encode(documents, encoder, preset, seed)
+        plain = preset == "study" or encoder == "tfidf"
+        groups = find_groups(
+            encoded if plain else space.refine(encoded, documents, seed), count, seed
+        )
+        scores.append(normalized_mutual_info_score(labels, groups.labels))
     if not arguments.peers or encoder not in (arguments.peer_encoder, "guji"):
         return encoder, scores, None
     with tempfile.TemporaryDirectory() as folder:

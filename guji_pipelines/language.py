@@ -4,7 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from runpy import run_path
+from typing import Any
 
 HAN = "[\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
 LINK = re.compile(r"(?:https?://|www\.)[^\s\u2e80-\uffef\U00020000-\U000323af]+", re.IGNORECASE)
@@ -15,7 +18,10 @@ _SPACED = ("en", "de", "fr", "es", "it", "nl")
 def stop_words(language: str) -> frozenset[str]:
     if language not in _SPACED:
         return frozenset()
-    return frozenset(import_module(f"spacy.lang.{language}.stop_words").STOP_WORDS)
+    # Importing these six would take seconds, as each compiles its language's tokenizer rules.
+    spacy: Any = find_spec("spacy")
+    path = Path(spacy.origin).with_name("lang") / language / "stop_words.py"
+    return frozenset(run_path(str(path))["STOP_WORDS"])
 
 
 def language_of(texts: Sequence[str]) -> str:

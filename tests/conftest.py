@@ -72,11 +72,13 @@ def serve():
     """Start a local server. `answer` takes the request, and gives a status, headers and a body."""
     servers = []
 
-    def start(answer):
+    def start(answer, tls=None):
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                status, headers, body = answer(self)
+                if not (answered := answer(self)):
+                    return
+                status, headers, body = answered
                 self.send_response(status)
                 for header in headers.items():
                     self.send_header(*header)
@@ -90,8 +92,10 @@ def serve():
                 pass
 
         servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        return f"http://127.0.0.1:{server.server_port}"
+        return f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}"
 
     yield start
     for server in servers:

@@ -12,10 +12,12 @@ import numpy as np
 import pytest
 import torch
 from openpyxl import Workbook
+from safetensors.torch import save
 from tiny import PIECES, write_model
 from weasel.util import load_project_config
 
 from guji_pipelines.clustering.encoders import HubEncoder
+from guji_pipelines.clustering.pooling import Pooling
 from guji_pipelines.collecting.browser import chromium
 from guji_pipelines.formats.tables import read_table, write_csv
 
@@ -143,17 +145,28 @@ def test_bad_input_is_named(command):
 
 def test_a_long_document_is_read_to_its_end(tmp_path):
     encoder = HubEncoder(str(write_model(tmp_path / "bert")))
-    encoder.layer = -1
+    encoder.pooling.layer = -1
     first, second, both, short = encoder(["三" * 112, "月" * 112, "三" * 112 + "月" * 112, "三"])
     assert both == pytest.approx((first + second) / 2, abs=0.01)
     ids = torch.tensor([[PIECES.index(piece) for piece in ("[CLS]", "三", "[SEP]")]])
     states = encoder.model(ids, output_hidden_states=True).hidden_states
     assert short == pytest.approx(states[-1][0].mean(0).detach().numpy(), abs=0.02)
-    assert HubEncoder(str(tmp_path / "bert")).layer == -2
+    assert HubEncoder(str(tmp_path / "bert")).pooling.layer == -2
     (tmp_path / "bert/1_Pooling").mkdir()
     (tmp_path / "bert/1_Pooling/config.json").write_text('{"pooling_mode_cls_token": true}')
     pooled = HubEncoder(str(tmp_path / "bert"))(["三"])[0]
     assert np.allclose(pooled, states[-1][0, 0].detach(), atol=0.02)
+
+
+def test_a_sentence_encoder_pools_as_it_was_trained_to():
+    states, mask = torch.tensor([[[1.0], [4], [2], [9]]]), torch.tensor([[True] * 3 + [False]])
+    for mode, expected in {"max_tokens": 4, "lasttoken": 2, "cls_token": 1}.items():
+        files = {"1_Pooling/config.json": json.dumps({f"pooling_mode_{mode}": True}).encode()}
+        assert Pooling(files)([states], mask).item() == expected
+    dense = {"in_features": 1, "out_features": 1, "bias": False, "activation_function": "nn.Tanh"}
+    files["2_Dense/config.json"] = json.dumps(dense).encode()
+    files["2_Dense/model.safetensors"] = save({"linear.weight": torch.tensor([[-2.0]])})
+    assert Pooling(files)([states], mask).item() == pytest.approx(np.tanh(-2))
 
 
 def test_a_language_model_checks_the_clusters(command, serve, monkeypatch):
@@ -202,8 +215,10 @@ def test_a_language_model_checks_the_clusters(command, serve, monkeypatch):
     )
 
 
-def test_compare_with_local_models(command, tmp_path):
+def test_compare_with_local_models(command, tmp_path, capfd):
     write_documents(9)
+    assert "only Classical" in command(f"compare in.csv {QUICK} --encoder guji -o a", fails=True)
+    assert "Reading" not in capfd.readouterr().err
     write_model(tmp_path / "bert")
     write_model(tmp_path / "gpt", "gpt2", max_position_embeddings=512)
     line = "compare in.csv --encoder word2vec --encoder bert --preset study -k 2 --restarts 2"

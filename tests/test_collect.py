@@ -4,16 +4,19 @@ import csv
 import io
 import json
 import shutil
+import ssl
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import trustme
 from reportlab.pdfgen.canvas import Canvas
 
 from guji_pipelines.cleaning import clean, clean_for_grouping
 from guji_pipelines.collecting.corpus import rejoin
-from guji_pipelines.collecting.fetch import is_public
+from guji_pipelines.collecting.fetch import Fetcher, Limits, is_public
 from guji_pipelines.language import stop_words
 
 STORY = "We'll say that th is is the story of the Hôtel, and it isn't a short one to tell. " * 4
@@ -134,6 +137,37 @@ def test_it_waits_as_asked_and_stays_away_without_robots(command, serve, monkeyp
     assert [round(wait, -1) for wait in waits] == [0, 20, 50, 50]
     assert "robots.txt cannot be read" in outcomes(broken)["/c"]
     assert "not a web address" in outcomes()["nonsense"]
+
+
+def test_https_checks_the_certificate_and_bounds_slow_headers(serve, monkeypatch):
+    def answer(request):
+        if request.path != "/slow":
+            return 200, {}, request.headers["Host"].encode()
+        with suppress(OSError):
+            request.wfile.write(b"HTTP/1.0 200 OK\r\n")
+            for _ in range(100):
+                request.wfile.write(b"A: b\r\n")
+                time.sleep(0.05)
+            finished.append(True)
+
+    finished, authority = [], trustme.CA()
+    authority.issue_cert("localhost").configure_cert(tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER))
+    address = serve(answer, tls)
+    site = address.replace("127.0.0.1", "localhost")
+
+    def get(url):
+        return Fetcher(Limits(delay=0, timeout=1, allow_private=True)).get(url)
+
+    with pytest.raises(ValueError, match="CERTIFICATE_VERIFY_FAILED"):
+        get(site)
+    authority.configure_trust(trusting := ssl.create_default_context())
+    monkeypatch.setattr("guji_pipelines.collecting.fetch._tls", lambda: trusting)
+    assert get(site).content.decode() == site.removeprefix("https://")
+    with pytest.raises(ValueError, match="mismatch"):
+        get(address)
+    with pytest.raises(ValueError, match="within 1 seconds"):
+        get(f"{site}/slow")
+    assert not finished
 
 
 def test_a_folder_is_collected_without_the_output(command):

@@ -8,7 +8,7 @@ from typer import Argument, Option, echo
 
 from guji_components.extras import require
 
-from ..clustering.space import Preset
+from ..clustering import Preset
 from ..files import new_folder
 
 _ENCODERS = "A Hugging Face model's name or folder, guji (Classical Chinese), word2vec or tfidf."
@@ -108,13 +108,17 @@ def compare(
     from ..clustering.chat import Cached, Endpoint, Local
     from ..clustering.job import Job
     from ..clustering.judge import Judge
+    from ..clustering.space import check_encoder
 
     with new_folder(output) as folder:
         job, checker, runs = Job(source, text_column, label_column, encoding, _report), None, {}
+        for name in encoders:
+            check_encoder(job.documents, name)
         if judge:
             backend = Endpoint(endpoint, judge) if endpoint else Local(judge)
             cache = cache or output.resolve().with_name("guji-answers.sqlite")
             checker = Judge(Cached(backend, cache), job.documents)
+            checker.greet()
             job.notes.append(f"The names, accuracy and F1 are model-labelled, by {judge}.")
         for name in dict.fromkeys(encoders):
             found = job.run(name, count, preset=preset, seed=seed, restarts=restarts)

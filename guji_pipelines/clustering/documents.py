@@ -85,8 +85,6 @@ class Documents:
 
     @property
     def embedded_vectors(self) -> Vectors:
-        if self.language != "lzh":
-            raise ValueError("the encoder guji reads only Classical Chinese, and this is not")
         return self._chinese[1]
 
     @cached_property

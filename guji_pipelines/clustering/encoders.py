@@ -1,9 +1,7 @@
 """Give each document one vector. A long one is read in chunks, whose vectors are averaged."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +14,7 @@ ENGLISH = "sentence-transformers/all-mpnet-base-v2"
 QUICK = "sentence-transformers/all-MiniLM-L6-v2"
 STUDY = "google-bert/bert-base-uncased"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ALTERNATIVES = f"{ENGLISH}; {MULTILINGUAL}"
 #: Pieces in a batch, and characters that are tokenised at a time.
 _BATCH, _BLOCK = 4096, 1_000_000
 
@@ -35,6 +34,15 @@ def word2vec(words: Sequence[Sequence[str]], seed: int) -> Vectors:
 class HubEncoder:
     """A sentence encoder pools as it was trained to. Any other takes its second-to-last layer."""
 
+    @staticmethod
+    def check(name: str) -> None:
+        from transformers import AutoConfig
+
+        from guji_components.transformer.checkpoints import fetching
+
+        with fetching(name, _ALTERNATIVES):
+            AutoConfig.from_pretrained(name)
+
     def __init__(self, name: str) -> None:
         from transformers import AutoModel, AutoTokenizer
 
@@ -46,20 +54,16 @@ class HubEncoder:
             sentence_files,
         )
 
-        with fetching(name, f"{ENGLISH}; {MULTILINGUAL}"):
+        from .pooling import Pooling
+
+        with fetching(name, _ALTERNATIVES):
             self.tokenizer = AutoTokenizer.from_pretrained(name)
             model = load_weights(AutoModel, name)
         self.model = (model.get_encoder() if model.config.is_encoder_decoder else model).eval()
         self.device = best_device()
         self.model.to(self.device)
-        settings: dict[str, Any] = {}
-        for content in sentence_files(name).values():
-            settings |= json.loads(content)
-        self.layer = -1 if settings else -2
-        self.first_only = settings.get(
-            "pooling_mode_cls_token", settings.get("pooling_mode") == "cls"
-        )
-        self.length = min(settings.get("max_seq_length") or 512, longest_input(model))
+        self.pooling = Pooling(sentence_files(name)).to(self.device)
+        self.length = min(self.pooling.length, longest_input(model))
 
     def _chunks(self, texts: list[str]) -> Iterator[tuple[int, list[int]]]:
         """Cut each text into chunks of even length, so that none is a meaningless stub."""
@@ -101,6 +105,4 @@ class HubEncoder:
         ids[mask] = torch.tensor(list(chain(*batch)), device=self.device)
         with torch.inference_mode(), autocast(self.device):
             read = self.model(input_ids=ids, attention_mask=mask.long(), output_hidden_states=True)
-        states = read.hidden_states[self.layer].float()
-        means = (states * mask[..., None]).sum(1) / lengths[:, None]
-        return (states[:, 0] if self.first_only else means).cpu().numpy()
+            return self.pooling(read.hidden_states, mask).float().cpu().numpy()

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.tables import write_csv
+from . import Preset
 from .documents import Documents, read_documents
 from .run import Run, run
-from .space import Preset, default_encoder
+from .space import default_encoder
 
 _PAGE = Path(__file__).with_name("report.html")
 #: The report has this many characters of each document that it shows.

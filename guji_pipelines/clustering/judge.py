@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
 from sklearn.metrics import accuracy_score, f1_score
 from tqdm import tqdm
@@ -24,6 +25,11 @@ class Judge:
         self._backend, self._texts = backend, documents.texts
         self._room = _ROOM
         self._counts = Counter[str]()
+
+    def greet(self) -> None:
+        """Meet a wrong address, model or key now, and not after the documents are encoded."""
+        with suppress(RefusedError, TooLongError):
+            self._backend("Say OK.", Counter())
 
     def check(self, run: Run, most: int, seed: int) -> None:
         """Rename the run's clusters, and score up to `most` documents."""

@@ -6,10 +6,11 @@ from typing import Any
 
 from sklearn import metrics
 
+from . import Preset
 from .describe import keywords, lay_out
 from .documents import Documents
 from .groups import RESTARTS, Groups, choose_count, elbow, find_groups
-from .space import Preset, place
+from .space import place
 
 
 @dataclass
@@ -42,7 +43,8 @@ def run(
     report: Callable[[str], object] = lambda message: None,
 ) -> Run:
     """`labels` has a known group for each row of the input, or nothing where there is none."""
-    vectors = place(documents, encoder, preset, seed, report)
+    report(f"Reading {len(documents):,} documents with {encoder}")
+    vectors = place(documents, encoder, preset, seed)
     curve = elbow(vectors, seed, count or 0)
     groups = find_groups(vectors, count or choose_count(curve), seed, restarts)
     words = keywords(documents, groups)

@@ -2,8 +2,10 @@
 
 import ipaddress
 import socket
+import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -45,6 +47,37 @@ def is_public(address: str) -> bool:
     if any(parsed in network for network in _CARRIERS):
         parsed = ipaddress.ip_address(parsed.packed[-4:])
     return parsed.is_global and not parsed.is_multicast
+
+
+@contextmanager
+def _deadline(seconds: float) -> Iterator[Callable[[str, dict], None]]:
+    """Yield an httpx trace that cuts the connection `seconds` after it is made.
+
+    httpx's own limit is for each read, so a server that drips its answer never meets it.
+    """
+    late = threading.Event()
+
+    def cut(connection: socket.socket) -> None:
+        late.set()
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)
+
+    def trace(event: str, details: dict) -> None:
+        if event == "connection.connect_tcp.complete":
+            # TLS takes the socket over, but leaves a duplicate usable.
+            copy = stack.enter_context(details["return_value"].get_extra_info("socket").dup())
+            timer = threading.Timer(seconds, cut, [copy])
+            stack.callback(timer.cancel)
+            timer.start()
+
+    with ExitStack() as stack:
+        try:
+            yield trace
+        except httpx.HTTPError:
+            if not late.is_set():
+                raise
+    if late.is_set():
+        raise httpx.ReadTimeout("too slow")
 
 
 class Fetcher:
@@ -116,13 +149,14 @@ class Fetcher:
     def _request(self, url: httpx.URL, addresses: list[str], cut: bool) -> Fetched:
         """Connect to an address that was checked, as a second look-up might give another."""
         headers = {"Host": url.netloc.decode(), "User-Agent": AGENT, "Accept-Encoding": "gzip"}
-        deadline, content = time.monotonic() + self.limits.timeout, bytearray()
+        content = bytearray()
         most = _ROBOTS_BYTES if cut else self.limits.size
         # A client for each request carries no cookie or connection from one site to another.
-        with httpx.Client(verify=_tls(), trust_env=False, timeout=self.limits.timeout) as client:
-            name = {"sni_hostname": url.raw_host.decode()}
+        client = httpx.Client(verify=_tls(), trust_env=False, timeout=self.limits.timeout)
+        with client, _deadline(self.limits.timeout) as trace:
+            extensions = {"sni_hostname": url.raw_host.decode(), "trace": trace}
             request = client.build_request(
-                "GET", url.copy_with(host=addresses[0]), headers=headers, extensions=name
+                "GET", url.copy_with(host=addresses[0]), headers=headers, extensions=extensions
             )
             try:
                 reply = client.send(request, stream=True)
@@ -138,6 +172,4 @@ class Fetcher:
                     if cut:
                         break
                     raise ValueError(f"larger than {most / 1e6:g} MB")
-                if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("too slow")
         return Fetched(str(url), reply.status_code, reply.headers, bytes(content))

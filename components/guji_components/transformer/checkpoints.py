@@ -96,6 +96,9 @@ def sentence_files(name: str) -> dict[str, bytes]:
     lenient: dict[str, Any] = {
         f"_raise_exceptions_for_{kind}": False for kind in ("missing_entries", "connection_errors")
     }
-    files = "1_Pooling/config.json", "sentence_bert_config.json"
+    files = "1_Pooling/config.json", "sentence_bert_config.json", "2_Dense/config.json"
     found = {file: cached_file(name, file, **lenient) for file in files}
+    if found[files[-1]]:
+        weights = "2_Dense/model.safetensors", "2_Dense/pytorch_model.bin"
+        found |= {file: cached_file(name, file, **lenient) for file in weights}
     return {file: Path(path).read_bytes() for file, path in found.items() if path}
