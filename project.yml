@@ -2,7 +2,7 @@ title: "Guji Pipelines"
 description: >
   Build models from public corpora: `spacy project assets`, then `spacy project run WORKFLOW`.
   Set GUJI_ASSETS to use a folder that already has the corpora. docs/embedded-model.md,
-  docs/transformers.md, docs/pretraining.md and docs/historic-results.md have the details.
+  docs/transformers.md, docs/pretraining.md, docs/translation.md and docs/historic-results.md have the details.
 
 vars:
   recipe: "guji_pipelines/configs/embedded.toml"
@@ -52,6 +52,13 @@ vars:
   short_epochs: 36
   long_length: 512
   long_epochs: 4
+  # The workflows `translate`, which fine-tunes vars.gpt in vars.script, and `translate-small`.
+  pairs: "corpus/translation"
+  gpt: "hsc748NLP/GujiGPT_jian_fan"
+  gpt_epochs: 5
+  gpt_length: 264
+  small_steps: 7000
+  translators: "training/translation"
 
 directories: ["assets", "corpus", "packages"]
 
@@ -125,6 +132,8 @@ workflows:
   pretrain: ["make-scripts", "continue-pretraining"]
   historic: ["prepare-historic", "train-forward", "train-backward", "train-vectors", "train-historic", "score-historic", "score-default", "score-fine-tuned", "layers", "ladder"]
   cluster: ["collect", "adapt-short", "adapt-long", "group", "compare-encoders"]
+  translate: ["prepare-pairs", "fine-tune-gpt", "score-gpt"]
+  translate-small: ["prepare-pairs", "train-small", "export-small", "score-small"]
 
 commands:
   - name: "prepare"
@@ -341,3 +350,45 @@ commands:
       - "python -m guji_pipelines compare '${vars.documents}' --text-column '${vars.text_column}' --clusters ${vars.clusters} --preset study --encoder word2vec --encoder '${vars.base}' --encoder '${vars.domain}/adapted' --output '${vars.domain}/comparison'"
     deps: ["${vars.documents}", "${vars.domain}/adapted/pretraining.json"]
     outputs: ["${vars.domain}/comparison/summary.json"]
+
+  - name: "prepare-pairs"
+    help: "Verify the sentence pairs, filter them, and split them by chapter"
+    script:
+      - "python -m guji_pipelines translation prepare '${vars.pairs}' --manifest '${vars.manifest}'"
+    deps: ["${vars.manifest}"]
+    outputs: ["${vars.pairs}/train.tsv"]
+
+  - name: "fine-tune-gpt"
+    help: "Download vars.gpt and fine-tune it on the pairs; run it again to resume"
+    script:
+      - "python -m guji_pipelines translation train '${vars.pairs}' --model '${vars.gpt}' --script ${vars.script} --epochs ${vars.gpt_epochs} --length ${vars.gpt_length} --output '${vars.translators}/gpt'"
+    deps: ["${vars.pairs}/train.tsv"]
+    outputs: ["${vars.translators}/gpt/translation.json"]
+
+  - name: "score-gpt"
+    help: "Score it on the held-out chapters and the held-out book"
+    script:
+      - "python -m guji_pipelines translation evaluate '${vars.pairs}/test.tsv' '${vars.pairs}/other-book.tsv' --model '${vars.translators}/gpt' --output '${vars.translators}/gpt-scores.json'"
+    deps: ["${vars.translators}/gpt/translation.json"]
+    outputs: ["${vars.translators}/gpt-scores.json"]
+
+  - name: "train-small"
+    help: "Train the small translator from nothing; run it again to resume"
+    script:
+      - "python -m guji_pipelines translation train-small '${vars.pairs}' --steps ${vars.small_steps} --output '${vars.translators}/small'"
+    deps: ["${vars.pairs}/train.tsv"]
+    outputs: ["${vars.translators}/small/training.json"]
+
+  - name: "export-small"
+    help: "Make it an int8 model"
+    script:
+      - "python -m guji_pipelines translation export '${vars.translators}/small' '${vars.translators}/int8'"
+    deps: ["${vars.translators}/small/training.json"]
+    outputs: ["${vars.translators}/int8/translation.json"]
+
+  - name: "score-small"
+    help: "Score it on the held-out chapters and the held-out book"
+    script:
+      - "python -m guji_pipelines translation evaluate '${vars.pairs}/test.tsv' '${vars.pairs}/other-book.tsv' --model '${vars.translators}/int8' --output '${vars.translators}/small-scores.json'"
+    deps: ["${vars.translators}/int8/translation.json"]
+    outputs: ["${vars.translators}/small-scores.json"]

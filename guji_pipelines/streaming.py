@@ -1,54 +1,57 @@
-"""Annotate any amount of text on all cores, in order and in flat memory."""
+"""Annotate any amount of text on all cores, or on a Ray cluster, in order and in flat memory."""
 
 import multiprocessing
 import os
 import signal
+import socket
+import sys
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
-from functools import lru_cache
-from itertools import chain, islice
+from contextlib import contextmanager, redirect_stdout
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
-import spacy
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 
+from guji_components.extras import require
 from guji_components.grouping import grouped
 
-from .formats.text import Line
-from .formats.writers import WRITERS
+from .formats.output import WRITERS
+from .formats.paragraphs import Paragraph
+from .task import Task
 
 #: A worker takes this many characters at a time.
 _CHUNK = 16_000
 #: spaCy never forgets a word, so a pipeline that has seen this many is loaded afresh.
 _MOST_WORDS = 300_000
-#: The components that punctuation does not need.
-_NOT_FOR_MARKS = {"guji_senter", "guji_ner", "guji_segmenter", "guji_tagger", "guji_merger"}
 
-
-@lru_cache(maxsize=1)
-def _pipeline(model: str, format_: str) -> Language:
-    nlp = spacy.load(model)
-    if format_ == "punctuated":
-        factories = {name: nlp.get_pipe_meta(name).factory for name in nlp.pipe_names}
-        if "guji_punctuator" not in factories.values():
-            raise ValueError(f"{model} has no punctuator")
-        nlp.select_pipes(disable=[name for name in factories if factories[name] in _NOT_FOR_MARKS])
-    return nlp
+#: A format, and the paragraphs to write in it.
+Chunk = tuple[str, list[Paragraph]]
+Key = TypeVar("Key")
+pipeline_of = lru_cache(maxsize=1)(Task.load)
 
 
 def _runs_on_torch(nlp: Language) -> bool:
     models = (pipe.model for _, pipe in nlp.pipeline if isinstance(pipe, TrainablePipe))
-    return any("extra" in node.attrs for model in models for node in model.walk())
+    own = (getattr(pipe, "runs_on_torch", False) for _, pipe in nlp.pipeline)
+    return any("extra" in node.attrs for model in models for node in model.walk()) or any(own)
 
 
-def _render(model: str, format_: str, lines: list[Line]) -> bytes:
-    nlp, write = _pipeline(model, format_), WRITERS[format_]
-    output = b"".join(map(write, nlp.pipe(line.text for line in lines), lines))
+def _render(task: Task, format_: str, paragraphs: list[Paragraph]) -> bytes:
+    nlp = pipeline_of(task)
+    output = WRITERS[format_](task.annotate(nlp, paragraphs))
     if len(nlp.vocab) > _MOST_WORDS:
-        _pipeline.cache_clear()
+        pipeline_of.cache_clear()
     return output
+
+
+def chunks_of(paragraphs: Iterable[Paragraph], format_: str) -> Iterator[Chunk]:
+    return ((format_, some) for some in grouped(paragraphs, lambda one: one.size, _CHUNK))
 
 
 def _start_worker() -> None:
@@ -67,27 +70,70 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def annotate(
-    lines: Iterable[Line], model: str, format_: str, workers: int
-) -> Generator[bytes, None, None]:
-    """Yield the output for `lines`, piece by piece."""
-    if _runs_on_torch(_pipeline(model, format_)):
-        # torch uses every core by itself, and its threads and CUDA do not survive a fork.
-        workers = 1
-    rest = grouped(lines, lambda line: len(line.text) + 1, _CHUNK)
-    # Short input starts no more workers than it has chunks.
-    ahead = list(islice(rest, workers))
-    chunks = chain(ahead, rest)
-    if len(ahead) < 2:
-        yield from (_render(model, format_, chunk) for chunk in chunks)
-        return
-    pool = ProcessPoolExecutor(len(ahead), initializer=_start_worker)
+@contextmanager
+def _on_ray(address: str) -> Iterator[tuple[Callable[..., Future], int]]:
+    require("ray", "--ray")
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    import ray
+
     try:
-        pending: deque[Future[bytes]] = deque()
-        for chunk in chunks:
-            pending.append(pool.submit(_render, model, format_, chunk))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+        # Ray itself would try a wrong address for many minutes.
+        if (url := urlsplit(address if "//" in address else f"//{address}")).port:
+            socket.create_connection((url.hostname, url.port), 10).close()
+        ray.init(address, logging_level="error", log_to_driver=False)
+    except (OSError, RuntimeError) as error:
+        raise OSError(f"cannot reach the Ray cluster at {address}: {error}") from None
+    # Ray runs a chunk again if its worker dies.
+    remote: Any = ray.remote(max_retries=5)(_render)  # type: ignore[call-overload]
+    try:
+        cores = int(ray.cluster_resources().get("CPU", 1))
+        # Ray prints its warnings, which must not land in the output.
+        with redirect_stdout(sys.stderr):
+            yield lambda *arguments: remote.remote(*arguments).future(), cores
+    except ray.exceptions.RayError as error:
+        raise OSError(f"the Ray cluster failed: {getattr(error, 'cause', error)}") from None
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _on_processes(workers: int) -> Iterator[tuple[Callable[..., Future], int]]:
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
+    try:
+        yield partial(pool.submit, _render), workers
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def render(
+    task: Task,
+    jobs: Iterable[tuple[Key, Chunk | None]],
+    workers: int | None,
+    ray: str | None = None,
+) -> Iterator[tuple[Key, bytes]]:
+    """Yield each job's key with its output, in order. Close the iterator to stop the workers."""
+    # torch uses every core by itself, and its threads and CUDA do not survive a fork.
+    workers = 1 if _runs_on_torch(pipeline_of(task)) else workers or available_cores()
+    jobs, ahead, size = iter(jobs), [], 0
+    # Short input starts no more workers than it has chunks.
+    while size < workers * _CHUNK and (job := next(jobs, None)):
+        ahead.append(job)
+        size += min(sum(one.size for one in job[1][1]), _CHUNK) if job[1] else 0
+    workers = min(workers, -(-size // _CHUNK))
+    jobs = chain(ahead, jobs)
+    if workers < 2 and not ray:
+        yield from ((key, _render(task, *chunk) if chunk else b"") for key, chunk in jobs)
+        return
+    with _on_ray(ray) if ray else _on_processes(workers) as (submit, workers):
+        pending: deque[tuple[Key, Future | None]] = deque()
+
+        def first() -> tuple[Key, bytes]:
+            key, future = pending.popleft()
+            return key, future.result() if future else b""
+
+        for key, chunk in jobs:
+            pending.append((key, submit(task, *chunk) if chunk else None))
+            if len(pending) > 8 * workers:
+                yield first()
+        while pending:
+            yield first()

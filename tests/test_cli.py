@@ -13,7 +13,9 @@ from samples import BIO_TEXT, EVAHAN, PUNCTUATED, RAW, messy_texts
 
 from guji_pipelines.corpora.gold import read_gold
 from guji_pipelines.formats import writers
-from guji_pipelines.formats.text import Line, read_lines
+from guji_pipelines.formats.annotated import Passage
+from guji_pipelines.formats.paragraphs import Paragraph
+from guji_pipelines.formats.text import read_lines
 
 TEXT = f"{RAW}\n\n{PUNCTUATED[1]}\n"
 
@@ -67,7 +69,7 @@ def test_the_encoding_can_be_named(guji):
 def test_jsonl_says_what_the_doc_says(nlp):
     for text in [RAW, RAW * 200, *messy_texts(300)]:
         doc = nlp(text)
-        (line,) = writers.jsonl(doc, Line(text, "", 1)).decode().splitlines()
+        (line,) = writers.jsonl(Passage(doc, Paragraph(text))).decode().splitlines()
         record = json.loads(line)
         assert (record["text"], record["punctuated"]) == (text, doc._.punctuated)
         assert [tuple(word.values()) for word in record["words"]] == [
@@ -95,7 +97,7 @@ def test_conllu_keeps_the_text(nlp):
 
     for text in filter(str.strip, [RAW, *messy_texts(300)]):
         text = text.replace("\n", "").replace("\r", "")
-        sentences = conllu.parse(writers.conllu(nlp(text), Line(text, "", 1)).decode())
+        sentences = conllu.parse(writers.conllu(Passage(nlp(text), Paragraph(text))).decode())
         rebuilt = ""
         for word in (word for sentence in sentences for word in sentence):
             misc = word["misc"]

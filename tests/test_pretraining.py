@@ -19,7 +19,7 @@ from guji_pipelines.corpora.scripts import clean, write_scripts
 from guji_pipelines.pretraining.continued.corpus import Survey, shuffled_windows
 from guji_pipelines.pretraining.continued.objectives import IGNORED, Loss, masked_task
 from guji_pipelines.pretraining.continued.settings import Settings
-from guji_pipelines.pretraining.continued.trainer import pretrain
+from guji_pipelines.pretraining.continued.windows import pretrain
 
 ODD = "□□〇𰀀\ue000“見”"
 CLAUSES = [*"".join(PUNCTUATED).split("。"), ODD]

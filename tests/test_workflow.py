@@ -194,5 +194,6 @@ def test_the_project_fetches_every_pinned_asset():
     fetched = {asset["dest"].removeprefix("assets/").removesuffix(".tar.gz") for asset in assets}
     german = tomllib.loads(historic.MANIFEST.read_text("utf-8"))["files"]
     texts = [f"german-text/{name}" for name in ("wikipedia", "wiener-diarium", "reichsanzeiger")]
-    assert fetched == {*pins["files"], *pins["archives"], *german, *texts}
+    archives = [pin.get("within", name) for name, pin in pins["archives"].items()]
+    assert fetched == {*pins["files"], *archives, *german, *texts}
     assert all(re.search("/[0-9a-f]{40}", asset["url"]) for asset in assets)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.tokens import Doc, Span, Token
 
-from .units import MARKS
+from .units import MARKS, PAUSE, STOP
 
 #: spaCy types the keys of `user_data` as strings, though its own extensions use tuples.
 Key = Any
@@ -29,6 +29,8 @@ ENTITY_LABELS = "guji.entity_labels"
 #: In a gold Doc whose other annotation is left out: for each task, an array with a row for each
 #: content unit, of the classes allowed there or of a teacher's chances.
 TARGETS, TAUGHT = "guji.targets", "guji.taught"
+#: For the symbol of each mark, that of its counterpart in 句讀.
+JUDOU = np.array([0, *[PAUSE] * (STOP - 1), *[STOP] * (len(MARKS) - STOP + 1)], np.uint8)
 _THOUSANDTHS = [*(count / 1000 for count in range(1001)), None]
 
 
@@ -93,6 +95,18 @@ def confidences(doc: Doc, key: Key, starts: list[int]) -> list[float | None]:
     return [_THOUSANDTHS[count] for count in thousandths[starts].tolist()]
 
 
+def to_judou(doc: Doc) -> None:
+    """Make the restored marks those of 句讀: 。 after a sentence, and 、 at any other pause."""
+    if RESTORED in doc.user_data:
+        offsets, symbols, confidences = doc.user_data[RESTORED]
+        doc.user_data[RESTORED] = offsets, JUDOU[symbols], confidences
+
+
+def judou(doc: Doc) -> str:
+    forms = {mark: MARKS[JUDOU[symbol] - 1] for symbol, mark in enumerate(MARKS, 1)}
+    return insert_marks(doc.text, [one._replace(text=forms[one.text]) for one in marks(doc)])
+
+
 def punctuated(doc: Doc) -> str:
     return insert_marks(doc.text, marks(doc))
 
@@ -116,6 +130,7 @@ def entity_confidence(span: Span) -> float | None:
 def register() -> None:
     Doc.set_extension("marks", getter=marks, force=True)
     Doc.set_extension("punctuated", getter=punctuated, force=True)
+    Doc.set_extension("judou", getter=judou, force=True)
     Token.set_extension("confidence", getter=word_confidence, force=True)
     Token.set_extension("tag_confidence", getter=tag_confidence, force=True)
     Span.set_extension("punctuated", getter=punctuated_span, force=True)

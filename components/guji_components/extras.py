@@ -16,6 +16,8 @@ _MODULES = {
         "httpx",
         "openpyxl",
     ),
+    "ray": ("ray",),
+    "scores": ("sacrebleu",),
     "browser": ("playwright",),
     "historic": ("torch", "flair", "gensim"),
 }

@@ -17,6 +17,11 @@ def log_softmax(
     return shifted
 
 
+def log_odds(chances: NDArray) -> NDArray:
+    chances = chances.clip(1e-6, 1 - 1e-6)
+    return np.log(chances / (1 - chances))
+
+
 def partial_cross_entropy(
     scores: NDArray[np.float32], allowed: NDArray[np.bool_]
 ) -> tuple[float, NDArray[np.float32]]:

@@ -10,7 +10,8 @@ from typing import Any
 
 from spacy.language import Language
 
-from ..corpora.gold import read_gold
+from ..corpora.gold import read_gold, read_gold_file
+from .calibration import calibrate
 from .evaluate import evaluate
 
 _META = Path(__file__).parents[1] / "configs" / "meta.toml"
@@ -35,6 +36,9 @@ def score_test_sets(nlp: Language, corpus: Path) -> Iterator[tuple[str, dict[str
 
 def embed(nlp: Language, corpus: Path, package: Path) -> dict[str, dict[str, float]]:
     """Write `models/lzh` and `meta.json` in `package`; return the test F1 scores put there."""
+    # The last stage trains on EvaHan's dev set, so words and tags keep the model's own chances.
+    dev = (corpus / f"{name}-dev.txt" for name in ("chisiec", "histories"))
+    calibrate(nlp, [doc for path in dev for doc in read_gold_file(nlp.vocab, path, "utf-8", None)])
     performance = dict(score_test_sets(nlp, corpus))
     nlp.meta |= tomllib.loads(_META.read_text("utf-8"))
     nlp.meta |= {"version": version("guji-pipelines"), "performance": performance}

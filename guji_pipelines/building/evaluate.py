@@ -32,3 +32,7 @@ def evaluate(nlp: Language, gold: Iterable[Doc]) -> Report:
             by_type = scores.get(f"{prefix}_per_type") or {}
             report |= {f"{measure}:{kind}": own for kind, own in by_type.items()}
     return report
+
+
+def row_name(measure: str) -> str:
+    return "  " + measure.partition(":")[2] if ":" in measure else measure.replace("_", " ")

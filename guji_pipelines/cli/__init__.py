@@ -1,5 +1,7 @@
 """The `guji` command. A command imports spaCy or torch only when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -18,10 +20,13 @@ from . import (
     convert,
     corpus,
     evaluate,
+    finetune,
     historic,
     model,
     pretrain,
+    serve,
     shrink,
+    translate,
 )
 
 app = typer.Typer(
@@ -34,6 +39,9 @@ app = typer.Typer(
 )
 app.command()(annotate.annotate)
 app.command()(annotate.punctuate)
+app.command()(translate.translate)
+app.command()(serve.serve)
+app.command()(finetune.finetune)
 app.command()(convert.convert)
 app.command()(evaluate.evaluate)
 app.command()(collect.collect)
@@ -45,6 +53,7 @@ app.command()(shrink.distil)
 app.add_typer(corpus.app, name="corpus")
 app.add_typer(historic.app, name="historic")
 app.add_typer(model.app, name="model")
+app.add_typer(translate.app, name="translation")
 
 
 def _print_version(asked: bool) -> None:
@@ -65,6 +74,10 @@ def _options(
 def main() -> None:
     # An exit, unlike the default action, lets a half-written file be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # torch and spaCy make millions of objects on import. Searching them for cycles again and
+    # again, and once more at exit, is a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="guji")
     except BrokenExecutor:

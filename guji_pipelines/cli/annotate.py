@@ -1,56 +1,92 @@
 """`guji annotate` and `guji punctuate`."""
 
-from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from .options import EMBEDDED, Encoding, Files, Model, Target
-from .transfer import transfer
+from ..formats.editions import Reading
+from ..task import Task
+from . import options
+from .options import EMBEDDED
+from .running import run
 
 
 class Output(StrEnum):
     JSONL = "jsonl"
     CONLLU = "conllu"
     EVAHAN = "evahan"
+    TEI = "tei"
+    HTML = "html"
+    CSV = "csv"
+    SPACY = "spacy"
 
 
-Workers = Annotated[
-    int | None, Option("--workers", "-j", min=1, help="Processes to use.", show_default="all cores")
+class Style(StrEnum):
+    MODERN = "modern"
+    JUDOU = "judou"
+
+
+MarkStyle = Annotated[
+    Style, Option(help="judou: the traditional 句讀, with 。 after a sentence and 、 at any pause.")
 ]
 
 
+def _text(path: Path | None) -> str | None:
+    return str(path.resolve()) if path else None
+
+
 def annotate(
-    files: Files = None,
+    files: options.Editions = None,
     format_: Annotated[
         Output,
         Option(
             "--format",
             "-f",
-            help="jsonl: everything, with offsets and confidences, a record to a line of input. "
-            "conllu: a word to a row. evahan: word/tag.",
+            help="jsonl: everything, with offsets and confidences, a record to a paragraph. "
+            "conllu: a word to a row. evahan: word/tag. tei: your TEI with names and marks added, "
+            "or new TEI. html: a page to read. csv: an index of names. spacy: a DocBin.",
         ),
     ] = Output.JSONL,
-    output: Target = None,
-    encoding: Encoding = None,
-    model: Model = EMBEDDED,
-    workers: Workers = None,
+    output: options.FileOrFolder = None,
+    style: MarkStyle = Style.MODERN,
+    dictionary: options.Dictionary = None,
+    layout: options.TextLayout = None,
+    notes: options.Notes = "",
+    column: options.Column = "text",
+    encoding: options.Encoding = None,
+    model: options.Model = EMBEDDED,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
 ) -> None:
     """Find sentences, marks, words, parts of speech and entities.
 
-    Example: guji annotate book.txt --format conllu --output book.conllu
+    Example: guji annotate book.txt --format tei --output book.xml
     """
-    _run(files, format_, output, encoding, model, workers)
+    task = Task(model, format_.value, _text(dictionary), judou=style == Style.JUDOU)
+    run(files, output, task, Reading(encoding, layout, notes, column), workers, ray)
 
 
 def punctuate(
-    files: Files = None,
-    output: Target = None,
-    encoding: Encoding = None,
-    model: Model = EMBEDDED,
-    workers: Workers = None,
+    files: options.Editions = None,
+    output: options.FileOrFolder = None,
+    afresh: Annotated[
+        bool, Option("--afresh", help="Replace the text's own marks with the model's.")
+    ] = False,
+    differences: Annotated[
+        bool,
+        Option("--differences", help="List, as CSV, where the model would punctuate otherwise."),
+    ] = False,
+    style: MarkStyle = Style.MODERN,
+    dictionary: options.Dictionary = None,
+    layout: options.TextLayout = None,
+    notes: options.Notes = "",
+    column: options.Column = "text",
+    encoding: options.Encoding = None,
+    model: options.Model = EMBEDDED,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
 ) -> None:
     """Restore the punctuation of raw text.
 
@@ -58,20 +94,6 @@ def punctuate(
 
     Example: guji punctuate book.txt --output punctuated.txt
     """
-    _run(files, "punctuated", output, encoding, model, workers)
-
-
-def _run(
-    files: list[Path] | None,
-    format_: str,
-    output: Path | None,
-    encoding: str | None,
-    model: str,
-    workers: int | None,
-) -> None:
-    with transfer(files, output, encoding) as (lines, target):
-        from .. import streaming
-
-        pieces = streaming.annotate(lines, model, format_, workers or streaming.available_cores())
-        with closing(pieces):
-            target.writelines(pieces)
+    format_, judou = "differences" if differences else "punctuated", style == Style.JUDOU
+    task = Task(model, format_, _text(dictionary), judou, afresh or differences)
+    run(files, output, task, Reading(encoding, layout, notes, column), workers, ray)

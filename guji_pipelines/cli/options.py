@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..corpora.kinds import Format
+from ..formats.plain import Layout
 
 EMBEDDED = "guji_pipelines"
 
@@ -48,3 +49,40 @@ Assets = Annotated[
 Manifest = Annotated[Path, Option(help="Their checksums.", show_default="the embedded model's")]
 Recipe = Annotated[Path, Option(help="The training recipe.", show_default="the embedded model's")]
 Corpus = Annotated[Path, Option(help="The folder that `guji corpus prepare` wrote.")]
+Editions = Annotated[
+    list[Path] | None,
+    Argument(
+        metavar="[FILE]...",
+        help="Plain or Kanripo text, TEI, docx, CSV, xlsx or JSONL; or one folder of them. "
+        "No file, or -, means standard input.",
+    ),
+]
+FileOrFolder = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        help="Write this file, whole or not at all, not standard output. For a folder: the folder "
+        "to write, where a run that was stopped resumes.",
+    ),
+]
+TextLayout = Annotated[
+    Layout | None,
+    Option(
+        help="lines: a paragraph to a line. wrapped: paragraphs run across the line breaks.",
+        show_default="detected",
+    ),
+]
+Notes = Annotated[
+    str, Option(help="The brackets around commentary, such as 〈〉, which is then read apart.")
+]
+Column = Annotated[str, Option(help="The column of a table that has the text.")]
+Dictionary = Annotated[
+    Path | None, Option("--dictionary", "-d", help="Your words and names: a list or a table.")
+]
+Workers = Annotated[
+    int | None, Option("--workers", "-j", min=1, help="Processes to use.", show_default="all cores")
+]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Send the text to this Ray cluster, and run there.")
+]

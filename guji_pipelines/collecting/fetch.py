@@ -148,6 +148,12 @@ class Fetcher:
 
     def _request(self, url: httpx.URL, addresses: list[str], cut: bool) -> Fetched:
         """Connect to an address that was checked, as a second look-up might give another."""
+        for address in addresses[:-1]:
+            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+                return self._request_at(url, address, cut)
+        return self._request_at(url, addresses[-1], cut)
+
+    def _request_at(self, url: httpx.URL, address: str, cut: bool) -> Fetched:
         headers = {"Host": url.netloc.decode(), "User-Agent": AGENT, "Accept-Encoding": "gzip"}
         content = bytearray()
         most = _ROBOTS_BYTES if cut else self.limits.size
@@ -156,14 +162,9 @@ class Fetcher:
         with client, _deadline(self.limits.timeout) as trace:
             extensions = {"sni_hostname": url.raw_host.decode(), "trace": trace}
             request = client.build_request(
-                "GET", url.copy_with(host=addresses[0]), headers=headers, extensions=extensions
+                "GET", url.copy_with(host=address), headers=headers, extensions=extensions
             )
-            try:
-                reply = client.send(request, stream=True)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
-                if not addresses[1:]:
-                    raise
-                return self._request(url, addresses[1:], cut)
+            reply = client.send(request, stream=True)
             if reply.headers.get("content-encoding", "gzip").lower() not in ("gzip", "identity"):
                 raise ValueError("it is compressed in a way that was not asked for")
             for chunk in reply.iter_bytes() if reply.is_success else ():

@@ -18,6 +18,7 @@ from guji_components.units import NUMBER, STOP, read_units, split_units
 from guji_components.view import View
 
 from ..conversion import Script, convert
+from ..corrections.work import SUFFIX, Work
 from ..formats.text import name_of, read_lines
 from .kinds import Format
 from .labelled import ENTITY_OF_TAG, Passage, read_bio, read_evahan, without_punctuation
@@ -122,10 +123,12 @@ def read_gold(
 def read_gold_file(
     vocab: Vocab, path: Path, encoding: str | None, format_: Format | None, **changes: Any
 ) -> list[Doc]:
-    """As `read_gold`, with errors that name the file. A `.spacy` file is read as a DocBin."""
-    if path.suffix == ".spacy":
-        if any(changes.values()):
-            raise ValueError(f"{path}: a DocBin is scored as it is; give the text it was made from")
+    """As `read_gold`, with errors that name the file. It also reads `.spacy` and `.guji`."""
+    if path.suffix in (".spacy", SUFFIX) and any(changes.values()):
+        raise ValueError(f"{path} is scored as it is; give the text it was made from")
+    if path.suffix == SUFFIX:
+        docs = Work(path).gold(vocab)
+    elif path.suffix == ".spacy":
         docs = list(DocBin().from_disk(path).get_docs(vocab))
     else:
         lines = list(read_lines(path, encoding))

@@ -51,7 +51,9 @@ class Sources:
         pairs. It holds for any archive that has the same books.
         """
         pin = self._pins("archives")[name]
-        path = self.find_archive(name)
+        # One download may hold several pinned folders.
+        own = "within" not in pin or any(self.folder.glob(f"{name}.tar.*"))
+        path = self.find_archive(name if own else pin["within"])
         try:
             files = sorted(_books(path, pin["folder"], set(pin["books"].split())))
         except (tarfile.TarError, EOFError) as error:

@@ -14,6 +14,7 @@ from lxml import etree
 from guji_flair.words import HYPHENS
 
 from .text import STANDARD_INPUT, UNICODE, decode_lines, name_of
+from .xml import parse_xml
 
 _XML = re.compile(rb"\W*<(\?xml|!--|!DOCTYPE|(\w+:)?(alto|PcGts|html)\b)")
 
@@ -61,21 +62,6 @@ def read_page(path: Path, encoding: str | None = None) -> Page:
         page._mark(offset, Piece(line.rstrip("\r\n")), number)
         offset += len(line)
     return page
-
-
-def parse_xml(content: bytes, name: str, encoding: str | None = None) -> Any:
-    """Return the root. Nothing outside the file is read."""
-    try:
-        parser = etree.XMLParser(
-            encoding=encoding, resolve_entities="internal", no_network=True, remove_comments=True
-        )
-        return etree.fromstring(content, parser)
-    except LookupError:
-        raise ValueError(
-            f"the XML parser has no {encoding!r}; it takes names such as ISO-8859-1"
-        ) from None
-    except etree.XMLSyntaxError as error:
-        raise ValueError(f"{name} is not well-formed XML: {error.msg}") from None
 
 
 def parse_page(content: bytes, name: str, encoding: str | None = None) -> Page:

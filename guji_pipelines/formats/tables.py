@@ -5,6 +5,7 @@ import io
 import json
 import re
 import sys
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +16,8 @@ from zipfile import BadZipFile
 
 from .text import decode
 
+#: Excel needs it to read UTF-8.
+BOM = "\ufeff".encode()
 #: A header may stand this far down, under a title.
 _HEAD_ROWS = 20
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*([eE][-+]?\d+)?")
@@ -117,7 +120,7 @@ def _sheets(path: Path) -> Iterator[list[list[str]]]:
             rows = [list(map(_sheet_cell, row)) for row in sheet.values]
             width = max(map(len, rows), default=0)
             yield [row + [""] * (width - len(row)) for row in rows]
-    except (BadZipFile, KeyError, SyntaxError):
+    except (BadZipFile, KeyError, SyntaxError, zlib.error, EOFError):
         raise ValueError(f"{path} is damaged, has a password, or is no xlsx workbook") from None
 
 
@@ -171,12 +174,13 @@ def _cell(value: Any) -> str:
     return "" if value is None else text.encode(errors="replace").decode()
 
 
-def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
-    """Excel needs the byte order mark. An apostrophe keeps it from running text as a formula."""
-    text = io.TextIOWrapper(file, "utf-8-sig", "replace", newline="")
+def csv_rows(rows: Iterable[Sequence[object]]) -> bytes:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    writer = csv.writer(text := io.StringIO())
     for row in rows:
-        cells = map(str, row)
-        csv.writer(text).writerow(
-            x if _NUMBER.fullmatch(x) else _FORMULA.sub("'", x) for x in cells
-        )
-    text.detach()
+        writer.writerow(x if _NUMBER.fullmatch(x) else _FORMULA.sub("'", x) for x in map(str, row))
+    return text.getvalue().encode(errors="replace")
+
+
+def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
+    file.write(BOM + csv_rows(rows))

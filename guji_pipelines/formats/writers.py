@@ -1,64 +1,57 @@
-"""Write one annotated line of input in each output format."""
+"""Write an annotated paragraph in the formats that are plain text."""
 
 import io
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from itertools import islice, pairwise
+from collections.abc import Iterator
+from itertools import chain, islice, pairwise
 
 import orjson
-from spacy.attrs import ENT_IOB, ENT_TYPE, IDX, LENGTH, POS, SENT_START, TAG
-from spacy.parts_of_speech import NAMES
 from spacy.tokens import Doc
 
-from guji_components.batch import IOB_BEGIN, IOB_INSIDE, read_columns
-from guji_components.extensions import ENTITIES, TAGS, WORDS, confidences, insert_marks, marks
+from guji_components.batch import IOB_BEGIN
+from guji_components.extensions import TAGS, WORDS, confidences, insert_marks
 
-from .text import Line
+from .annotated import Annotated, Passage, Words
 
 _WORDS_AT_ONCE = 1000
 _ESCAPES = {" ": r"\s", "\t": r"\t"}
 
 
-class _Words:
-    """The words of a Doc as columns, whitespace left out. Token objects would cost more."""
-
-    def __init__(self, doc: Doc, text: str) -> None:
-        table = read_columns(doc, [IDX, LENGTH, TAG, POS, ENT_IOB, ENT_TYPE, SENT_START])
-        table[:, 1] += table[:, 0]
-        self.sentence_starts: list[int] = table[table[:, -1] == 1, 0].tolist()
-        forms = [text[start:end] for start, end in zip(*table.T[:2].tolist(), strict=True)]
-        if any(blank := list(map(str.isspace, forms))):
-            table = table[[not one for one in blank]]
-            forms = [form for form in forms if not form.isspace()]
-        self.forms = forms
-        self.starts, self.ends, tags, pos, self.iob, types, _ = table.T.tolist()
-        names = {key: doc.vocab.strings[key] for key in {*tags, *types}}
-        self.tags, self.types = [names[key] for key in tags], [names[key] for key in types]
-        self.pos = [NAMES[key] for key in pos]
-
-    def entities(self) -> list[list]:
-        """[start, end, label] of each entity."""
-        found: list[list] = []
-        for i, iob in enumerate(self.iob):
-            if iob == IOB_BEGIN:
-                found.append([self.starts[i], self.ends[i], self.types[i]])
-            elif iob == IOB_INSIDE and found:
-                found[-1][1] = self.ends[i]
-        return found
+def punctuated(annotated: Annotated) -> bytes:
+    """Put the marks into the paragraph as the file has it, with its line breaks and markup."""
+    main = annotated[0].origin
+    if main.source is None:
+        return (insert_marks(main.text, annotated[0].marks) + main.ending).encode()
+    moved = (
+        mark._replace(offset=passage.origin.in_source(mark.offset - 1) + 1)
+        for passage in annotated
+        for mark in passage.marks
+    )
+    return (insert_marks(main.source, sorted(moved)) + main.ending).encode()
 
 
-def punctuated(doc: Doc, line: Line) -> bytes:
-    return (insert_marks(line.text, marks(doc)) + line.ending).encode()
-
-
-def evahan(doc: Doc, line: Line) -> bytes:
-    words = _Words(doc, line.text)
-    pairs = zip(words.forms, words.tags, strict=True)
+def evahan(passage: Passage) -> bytes:
+    pairs = zip(passage.words.forms, passage.words.tags, strict=True)
     return (" ".join([f"{form}/{tag or 'x'}" for form, tag in pairs]) + "\n").encode()
 
 
-def _word_records(doc: Doc, words: _Words) -> Iterator[dict]:
+def spans(passage: Passage) -> bytes:
+    """Only what goes into a TEI document."""
+    found = [[list(one) for one in kind] for kind in (passage.marks, passage.entities)]
+    return orjson.dumps(found) + b"\n"
+
+
+def origin(passage: Passage) -> dict:
+    own = passage.origin
+    found = ({"file": own.file} if own.file else {}) | {"line": own.number}
+    found |= {"note": own.note, "at": own.at} if own.note else {}
+    return found | (
+        {"pages": [{"offset": x, "name": y} for x, y in own.pages]} if own.pages else {}
+    )
+
+
+def _word_records(doc: Doc, words: Words) -> Iterator[dict]:
     sure = [confidences(doc, key, words.starts) for key in (WORDS, TAGS)]
     columns = words.forms, words.starts, words.ends, words.tags, words.pos, *sure
     for text, start, end, tag, pos, confidence, tag_confidence in zip(*columns, strict=True):
@@ -73,13 +66,11 @@ def _word_records(doc: Doc, words: _Words) -> Iterator[dict]:
         }
 
 
-def _record(doc: Doc, line: Line, words: _Words) -> dict:
-    """All of a line's record but its words."""
-    text, restored, entities = line.text, marks(doc), words.entities()
-    sure = confidences(doc, ENTITIES, [start for start, _, _ in entities])
+def _record(passage: Passage) -> dict:
+    """All of a passage's record but its words."""
+    doc, text, restored, words = passage.doc, passage.text, passage.marks, passage.words
     clause_starts = [span.start_char for span in doc.spans.get("clauses", ())]
-    return ({"file": line.file} if line.file else {}) | {
-        "line": line.number,
+    return origin(passage) | {
         "text": text,
         "punctuated": insert_marks(text, restored),
         "sentences": list(pairwise([*words.sentence_starts, len(text)] if words.forms else [])),
@@ -90,17 +81,17 @@ def _record(doc: Doc, line: Line, words: _Words) -> dict:
         ],
         "entities": [
             {"text": text[a:b], "start": a, "end": b, "label": label, "confidence": confidence}
-            for (a, b, label), confidence in zip(entities, sure, strict=True)
+            for a, b, label, confidence in passage.entities
         ],
     }
 
 
-def jsonl(doc: Doc, line: Line) -> bytes:
-    words, output = _Words(doc, line.text), io.BytesIO()
-    head = orjson.dumps(_record(doc, line, words))
+def jsonl(passage: Passage) -> bytes:
+    doc, words, output = passage.doc, passage.words, io.BytesIO()
+    head = orjson.dumps(_record(passage))
     # Some readers of JSON Lines split at these too.
     for separator in "\x85\u2028\u2029":
-        if separator in line.text:
+        if separator in passage.text:
             head = head.replace(separator.encode(), b"\\u%04x" % ord(separator))
     output.write(head[:-1] + b',"words":[')
     # The records of all the words of a long line would fill the memory.
@@ -115,11 +106,12 @@ def _escape(spaces: str) -> str:
     return "".join(_ESCAPES.get(space) or f"\\u{ord(space):04X}" for space in spaces)
 
 
-def conllu(doc: Doc, line: Line) -> bytes:
-    text, words = line.text, _Words(doc, line.text)
+def conllu(passage: Passage) -> bytes:
+    text, words, own = passage.text, passage.words, passage.origin
+    name = f"{own.file_number}-{own.number}" + (f"n{own.note}" if own.note else "")
     if not words.forms:
         return b""
-    mark_at = {mark.offset: mark.text for mark in marks(doc)}
+    mark_at = {mark.offset: mark.text for mark in passage.marks}
     following = [*words.starts[1:], len(text)]
     firsts = {0, len(words.forms), *(bisect_left(words.starts, at) for at in words.sentence_starts)}
     output = io.BytesIO()
@@ -130,7 +122,7 @@ def conllu(doc: Doc, line: Line) -> bytes:
             " ",
             text[words.starts[first] : words.ends[stop - 1]],
         )
-        rows = [f"# sent_id = {line.file_number}-{line.number}-{sentence}", f"# text = {shown}"]
+        rows = [f"# sent_id = {name}-{sentence}", f"# text = {shown}"]
         for i in range(first, stop):
             start, end = words.starts[i], words.ends[i]
             misc = f"MarkAfter={mark_at[end]}|" if end in mark_at else ""
@@ -150,9 +142,30 @@ def conllu(doc: Doc, line: Line) -> bytes:
     return output.getvalue()
 
 
-WRITERS: dict[str, Callable[[Doc, Line], bytes]] = {
-    "jsonl": jsonl,
-    "conllu": conllu,
-    "evahan": evahan,
-    "punctuated": punctuated,
-}
+def _translations(passage: Passage) -> list[str]:
+    return [one._.translation for one in passage.doc.sents] if len(passage.doc) else []
+
+
+def translated(annotated: Annotated) -> bytes:
+    """A note's translation follows that of the sentence that it interrupts, in brackets.
+
+    A paragraph of several lines is given on the first, and the rest stay blank.
+    """
+    main, *notes = annotated
+    starts = main.words.sentence_starts[1:]
+    after: list[list[str]] = [[text] for text in _translations(main)] or [[]]
+    for note in notes:
+        after[bisect_left(starts, note.origin.at)].append(f"（{''.join(_translations(note))}）")
+    text = re.sub(r"[\r\n]+", " ", "".join(chain(*after)))
+    blank = "".join(re.findall(r"\r\n?|\n", main.origin.source or ""))
+    return (text + blank + (main.origin.ending or "\n")).encode()
+
+
+def side_by_side(passage: Passage) -> bytes:
+    """A blank line ends each paragraph."""
+    sentences = [one._.punctuated for one in passage.doc.sents] if len(passage.doc) else []
+    pairs = (
+        pair for pair in zip(sentences, _translations(passage), strict=True) if pair[1].strip()
+    )
+    rows = ["\t".join(" ".join(side.split()) for side in pair) + "\n" for pair in pairs]
+    return ("".join(rows) + "\n" * bool(rows)).encode()

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from guji_flair.words import AS_WRITTEN, as_read
 
 from ..corpora.sources import Sources
-from ..formats.ocr import parse_page, parse_xml
+from ..formats.ocr import parse_page
+from ..formats.xml import parse_xml
 
 #: The Wiener Diarium's editors kept each line-end hyphen as =, but not the line's end.
 _BROKEN = re.compile(r"(?<=\w)=(?=[a-zäöüß])")

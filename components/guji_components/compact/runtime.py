@@ -38,20 +38,28 @@ class StoredEncoder(Shim):
         ids = self.vocabulary.lookup(view.codes)
         return self.vocabulary.features(ids, view.context, view.first, self.shape.gap)
 
-    def encode(self, view: View, width: int) -> NDArray[np.float16]:
-        """Return a vector for each token: zeros for marks and whitespace.
+    def run_all(
+        self, features: NDArray[np.int32], places: NDArray[np.int64]
+    ) -> NDArray[np.float16]:
+        """Windows overlap by the encoder's whole reach, so where they fall changes nothing."""
+        vectors = np.empty((len(places), self.shape.output), np.float16)
+        edges = [*places.searchsorted(np.arange(0, len(features), _WINDOW)).tolist(), len(places)]
+        for first, stop in pairwise(edges):
+            if first < stop:
+                start = max(places[first] - self.shape.reach, 0)
+                window = self.run(features[start : places[stop - 1] + self.shape.reach + 1])
+                vectors[first:stop] = window[places[first:stop] - start]
+        return vectors
 
-        Windows overlap by the encoder's whole reach, so where they fall changes nothing.
-        """
+    def encode(self, view: View, width: int) -> NDArray[np.float16]:
+        """Return a vector for each token: zeros for marks and whitespace."""
+        if not len(view):
+            return np.zeros((len(view.symbols), width), np.float16)
+        own = self.run_all(*self.features(view))
+        if len(view) == len(view.symbols):
+            return own
         vectors = np.zeros((len(view.symbols), width), np.float16)
-        if len(view):
-            features, places = self.features(view)
-            edges = [*places.searchsorted(np.arange(0, len(features), _WINDOW)).tolist(), len(view)]
-            for first, stop in pairwise(edges):
-                if first < stop:
-                    start = max(places[first] - self.shape.reach, 0)
-                    window = self.run(features[start : places[stop - 1] + self.shape.reach + 1])
-                    vectors[view.index[first:stop]] = window[places[first:stop] - start]
+        vectors[view.index] = own
         return vectors
 
     def to_bytes(self) -> bytes:

@@ -75,6 +75,23 @@ class Vocabulary:
         best = np.argsort(-counts, kind="stable")[:ngrams]
         return cls(known, by_code[known], np.sort(keys[best[counts[best] >= min_count]]))
 
+    def extended(
+        self, codes: NDArray[np.int32], first: NDArray[np.bool_]
+    ) -> tuple["Vocabulary", NDArray[np.int64]]:
+        """Add a text's n-grams. Also give the old number of each new row, or 0 if it had none."""
+        places, length = spread(first, 1)
+        row = np.zeros(length, np.uint16)
+        row[places] = self.lookup(codes)
+        keys = np.concatenate(_ngram_keys(row))
+        ngrams = np.union1d(self.ngrams, keys[keys > 0])
+        rows = np.concatenate([np.arange(_FIRST_NGRAM), self._rows(ngrams)])
+        return Vocabulary(self.codes, self.ids, ngrams), rows
+
+    def trigrams(self) -> NDArray[np.uint16]:
+        """Return the three ids of each known trigram."""
+        keys = self.ngrams[self.ngrams >> 32 > 0]
+        return (keys[:, None] >> [32, 16, 0]).astype(np.uint16)
+
     @property
     def character_rows(self) -> int:
         return int(self.ids.max(initial=MASK)) + 1

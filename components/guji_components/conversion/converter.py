@@ -78,6 +78,10 @@ class Converter:
             return Script.TRADITIONAL
         return Script.SIMPLIFIED if simplified > _DOMINANCE * traditional else Script.MIXED
 
+    def vote(self, text: str) -> int:
+        """Return 1 for traditional text, -1 for simplified, and 0 for text that does not tell."""
+        return int(np.sign(self._votes[to_codes(text)].sum()))
+
     def _vote(self, codes: NDArray[np.int32], lengths: list[int]) -> NDArray:
         starts = [0, *accumulate(lengths[:-1])]
         return np.sign(np.add.reduceat(self._votes[codes], starts, dtype=np.int64))

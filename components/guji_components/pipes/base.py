@@ -16,7 +16,7 @@ from ..batch import Batch
 from ..extensions import TARGETS, TAUGHT
 from ..grouping import grouped
 from ..layers import predict_in_pieces
-from ..loss import log_softmax, partial_cross_entropy
+from ..loss import log_odds, log_softmax, partial_cross_entropy
 
 Condenser = Callable[[NDArray[np.float32], slice], NDArray[np.float32]]
 #: A batch closes at this many tokens, so memory does not depend on `batch_size`.
@@ -77,6 +77,13 @@ class Head(TrainablePipe):
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         """Write the annotation that follows from the condensed scores of each row."""
         raise NotImplementedError
+
+    def calibrated(self, chances: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Turn the model's own chances into the share of such decisions that are right."""
+        if "calibration" not in self.cfg:
+            return chances
+        slope, intercept = self.cfg["calibration"]
+        return 1 / (1 + np.exp(-slope * log_odds(chances) - intercept))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         return annotate_stream(self, stream, batch_size)

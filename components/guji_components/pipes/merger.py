@@ -12,6 +12,7 @@ from spacy.tokens import Doc, Span, SpanGroup
 
 from ..batch import read_columns, write_columns
 from ..language import SYMBOLS, text_and_symbols
+from ..steering import MATCHES
 from .words import WORD_STARTS, fixed_boundaries, word_starts
 
 _CARRIED = [ENT_IOB, SENT_START, ENT_TYPE, ENT_ID, ENT_KB_ID, TAG, POS]
@@ -39,7 +40,9 @@ def merge_words(doc: Doc) -> Doc:
         firsts = firsts[~single]
 
     user_data = {
-        key: value for key, value in doc.user_data.items() if key not in (SYMBOLS, WORD_STARTS)
+        key: value
+        for key, value in doc.user_data.items()
+        if key not in (SYMBOLS, WORD_STARTS, MATCHES)
     }
     merged = Doc(doc.vocab, words, spaces, user_data=user_data)
     write_columns(merged, _CARRIED, values[firsts, 1:])

@@ -11,7 +11,13 @@ from .. import units
 from ..batch import IOB_BEGIN, IOB_INSIDE, IOB_OUTSIDE, Batch
 from ..extensions import ENTITIES, ENTITY_LABELS
 from ..spans import FORBIDDEN, decode, positions
+from ..steering import matches_of, steer
 from .base import Head
+
+#: What a name from the dictionary gains, in log odds for each of its characters.
+_BONUS, _SINGLE_BONUS = 4, 2
+#: A label that only the dictionary has is this far below a row's best class, outside its matches.
+_NEW = 100
 
 
 class EntityRecognizer(Head):
@@ -49,15 +55,25 @@ class EntityRecognizer(Head):
         # An entity may hold spaces, but no mark, bracket or sentence boundary.
         barriers = np.cumsum((view.symbols < units.SPACE) | (sentence_starts == 1))[view.index]
         cuts = view.first | (np.diff(barriers, prepend=0) > 0) | np.roll(batch.marks() > 0, 1)
+        labels = list(self.labels)
+        if matches := matches_of(batch, "labels", self.labels):
+            names, labels = matches.where(matches.kind >= 0), matches.names
+            # The model has no view on a label that it lacks, so only the dictionary gives it.
+            at = [scores.shape[1] - 1] * (4 * (len(labels) - len(self.labels)))
+            unknown = np.where(scores[:, :1] == FORBIDDEN, FORBIDDEN, scores.max(1)[:, None] - _NEW)
+            scores = np.insert(scores, at, unknown, 1) if at else scores
+            bonus = np.where(names.length > 1, _BONUS, _SINGLE_BONUS)
+            bonus = np.where(names.kind < len(self.labels), bonus, _NEW + _BONUS)
+            steer(scores, cuts, names, bonus * names.length)
         spans = decode(scores, cuts)
 
         firsts, lasts = view.index[spans.first], view.index[spans.last]
         lengths = lasts - firsts + 1
         tokens = np.arange(lengths.sum()) + np.repeat(firsts - lengths.cumsum() + lengths, lengths)
-        keys = np.array([self.vocab.strings.add(label) for label in self.labels], np.uint64)
+        keys = np.array([self.vocab.strings.add(label) for label in labels], np.uint64)
         iob[~preset] = IOB_OUTSIDE
         iob[tokens] = IOB_INSIDE
         iob[firsts] = IOB_BEGIN
         types[tokens] = np.repeat(keys[spans.label], lengths)
         batch.write([ENT_IOB, ENT_TYPE], attributes[:, :2])
-        batch.store(ENTITIES, firsts, lasts, spans.confidence)
+        batch.store(ENTITIES, firsts, lasts, self.calibrated(spans.confidence))

@@ -13,10 +13,13 @@ from ..breaks import admitted, starts_after
 from ..extensions import RESTORED
 from ..loss import log_softmax
 from ..spans import FORBIDDEN
+from ..steering import matches_of
 from .base import Head
 
 #: A mark is restored where the chance of some mark passes this.
 _THRESHOLD = 0.5
+#: Inside a name from the dictionary, the log odds of a mark fall by this much.
+_IN_A_NAME = 3
 _NEVER_LAST = [units.PAUSE, units.COMMA, units.SEMICOLON]
 
 
@@ -37,10 +40,13 @@ class Punctuator(Head):
     def annotate(self, batch: Batch, scores: NDArray[np.float32]) -> None:
         view = batch.view
         scores[np.flatnonzero(view.last)[:, None], _NEVER_LAST] = FORBIDDEN
+        if matches := matches_of(batch, "labels"):
+            names = matches.where(matches.kind >= 0)
+            scores[names._replace(length=names.length - 1).rows()[0], 0] += _IN_A_NAME
         chances = np.exp(log_softmax(scores, out=scores), out=scores)
         rows = np.flatnonzero(admitted(batch, chances[:, 0] < 1 - _THRESHOLD))
         symbols = (chances[rows, 1:].argmax(1) + 1).astype(np.uint8)
-        confidences = chances[rows, symbols]
+        confidences = self.calibrated(chances[rows, symbols])
         tokens = view.index[rows]
         offsets = batch.offsets[1, self._anchors(batch, tokens, symbols)]
         for doc, part in batch.each(tokens):

@@ -12,8 +12,12 @@ from .. import units
 from ..batch import Batch
 from ..extensions import PARTIAL_WORDS, WORDS
 from ..spans import SINGLE, decode
+from ..steering import matches_of, steer
 from .base import Condenser
 from .words import WORD_STARTS, WordHead, fixed_boundaries
+
+#: What a word from the dictionary gains, in log odds for each of its characters.
+_BONUS = 4
 
 
 class Segmenter(WordHead):
@@ -47,12 +51,15 @@ class Segmenter(WordHead):
         alone[1:] |= alone[:-1].copy()
         fixed = alone | fixed_boundaries(*batch.read([ENT_IOB, SENT_START]).T)
         cuts = view.first | fixed[view.index] | np.roll(batch.marks() > 0, 1)
+        if matches := matches_of(batch, "tags"):
+            words = matches._replace(kind=np.zeros_like(matches.kind)).where(matches.length > 1)
+            steer(scores, cuts, words, _BONUS * words.length)
         spans = decode(scores, cuts)
 
         starts = view.symbols < units.FOREIGN
         starts[view.index[spans.first]] = True
         confidence = np.ones(len(starts), np.float32)
-        confidence[view.index[spans.first]] = spans.confidence
+        confidence[view.index[spans.first]] = self.calibrated(spans.confidence)
         firsts = np.flatnonzero(starts)
         batch.store(WORDS, firsts, np.flatnonzero(np.roll(starts, -1)), confidence[firsts])
         for doc, part in batch.each():

@@ -15,6 +15,7 @@ from ..batch import Batch
 from ..extensions import TAGS
 from ..loss import log_softmax
 from ..spans import positions
+from ..steering import matches_of
 from ..tagset import UNIVERSAL, WHITESPACE
 from .base import Condenser
 from .words import WORD_STARTS, WordHead, word_starts
@@ -59,17 +60,23 @@ class Tagger(WordHead):
         means = np.add.reduceat(scores, rows)
         means /= np.diff(rows, append=len(view)).astype(np.float32)[:, None]
         means = log_softmax(means, out=means)
-        best = means.argmax(1)
+        best, labels = means.argmax(1), list(self.labels or ["x"])
+        sure = self.calibrated(np.exp(means[np.arange(len(rows)), best]))
+        if matches := matches_of(batch, "tags", tuple(labels)):
+            word = rows.searchsorted(matches.first, "right") - 1
+            lengths = np.diff(rows, append=len(view))[word]
+            same = (rows[word] == matches.first) & (lengths == matches.length) & (matches.kind >= 0)
+            best[word[same]], sure[word[same]], labels = matches.kind[same], 1, matches.names
 
         firsts = np.flatnonzero(starts)
         symbols = view.symbols[firsts]
         by_model = view.codes[rows] > units.NUMBER
         tags, confidence = symbols.copy(), np.ones(len(firsts), np.float32)
         tags[symbols > units.NUMBER] = len(_BY_RULE) + best[by_model]
-        confidence[symbols > units.NUMBER] = np.exp(means[np.arange(len(rows)), best])[by_model]
+        confidence[symbols > units.NUMBER] = sure[by_model]
 
         universal = UNIVERSAL | {WHITESPACE: "SPACE"} | self.cfg.get("pos", {})
-        names = [*_BY_RULE, *(self.labels or ["x"])]
+        names = [*_BY_RULE, *labels]
         keys = [(self.vocab.strings.add(name), IDS[universal.get(name, "X")]) for name in names]
         batch.write([TAG, POS], np.array(keys, np.uint64)[tags[starts.cumsum() - 1]])
         batch.store(TAGS, firsts, np.flatnonzero(np.roll(starts, -1)), confidence)

@@ -60,9 +60,13 @@ class Survey:
         return cls(counts, int(min(sizes.cumsum().searchsorted(wanted), used[-2])), checksum)
 
 
+def separator_of(tokenizer: Any) -> int:
+    return tokenizer.eos_token_id if tokenizer.sep_token is None else tokenizer.sep_token_id
+
+
 def write_pieces(paragraphs: Iterable[str], survey: Survey, tokenizer: Any, folder: Path) -> None:
     """Write each paragraph's pieces, and a separator after them."""
-    separator = tokenizer.eos_token_id if tokenizer.sep_token is None else tokenizer.sep_token_id
+    separator = separator_of(tokenizer)
     options = {"return_attention_mask": False, "return_token_type_ids": False, "verbose": False}
     with replace_whole(folder / "train") as train, replace_whole(folder / "held-out") as held_out:
         for block in _blocks(paragraphs):

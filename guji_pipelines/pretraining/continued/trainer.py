@@ -4,17 +4,16 @@ import json
 import math
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
-from numpy.typing import NDArray
 from tqdm import trange
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForMaskedLM, AutoTokenizer
 
@@ -26,13 +25,12 @@ from guji_components.transformer.checkpoints import (
     load_weights,
     longest_input,
     quiet,
-    sentence_files,
 )
 
-from ...files import begin_run, check_output, fingerprint
+from ...files import begin_run, fingerprint
 from ..checkpoints import rate_factor, resume, save_checkpoint
-from .corpus import Survey, read_pieces, shuffled_windows, write_pieces
-from .objectives import IGNORED, Loss, Task, causal_task, is_masked, masked_task
+from .corpus import Survey
+from .objectives import IGNORED, Loss, Task, is_masked
 from .settings import Settings
 from .vocabulary import extend, missing_characters
 
@@ -42,6 +40,16 @@ _PATIENCE = timedelta(days=1)
 _DIVERGED = 100
 _CHECKPOINT = "checkpoint.pt"
 _DECAY, _WEIGHT_DECAY = 0.5, 0.01
+
+
+class Course(NamedTuple):
+    """What a model is trained on."""
+
+    description: str
+    steps_in_epoch: float
+    held_out: Task
+    #: Yields the task of each step, from the one that it is given.
+    tasks: Callable[[int], Iterator[Task]]
 
 
 class Trainer:
@@ -59,7 +67,7 @@ class Trainer:
         if settings.batch_size < self.accelerator.num_processes:
             raise ValueError("--batch-size is shared out, so it needs a window for each process")
         self.settings = settings
-        self.windows_at_once = max(pieces_at_once // settings.length, 1)
+        self.pieces_at_once = pieces_at_once
         with fetching(settings.model):
             config = AutoConfig.from_pretrained(settings.model)
         self.masked = is_masked(config)
@@ -80,22 +88,15 @@ class Trainer:
             raise ValueError(
                 f"--length is {settings.length}, but the model reads at most {longest}"
             )
-        #: The pieces of text in a window.
-        self.span = settings.length + (-2 if self.masked else 1)
         self.loss = Loss(self.model)
-
-    def _task(self, windows: NDArray[np.int64], *seed: int) -> Task:
-        if not self.masked:
-            return causal_task(windows)
-        rng = np.random.default_rng(seed)
-        return masked_task(windows, self.tokenizer, self.settings.mask, rng)
 
     def _own_parts(self, task: Task) -> Iterator[list[torch.Tensor]]:
         """Yield this process's share of a batch, in parts that fit the memory."""
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         own = np.arange(rank, len(task[0]), processes)
-        for start in range(0, len(own), self.windows_at_once):
-            rows = own[start : start + self.windows_at_once]
+        at_once = max(self.pieces_at_once // task[0].shape[1], 1)
+        for start in range(0, len(own), at_once):
+            rows = own[start : start + at_once]
             yield [torch.from_numpy(array[rows]).to(self.accelerator.device) for array in task]
 
     def _sum(self, value: float) -> float:
@@ -103,11 +104,7 @@ class Trainer:
         return float(self.accelerator.reduce(torch.tensor(value, device=self.accelerator.device)))
 
     @torch.no_grad()
-    def perplexity(self, pieces: NDArray) -> float:
-        """The masks are the same each time."""
-        span = min(self.span, len(pieces))
-        windows = pieces[: len(pieces) // span * span].reshape(-1, span).astype(np.int64)
-        task = self._task(windows, 0)
+    def perplexity(self, task: Task) -> float:
         self.loss.eval()
         with autocast(self.accelerator.device):
             total = sum((self.loss(*part).item() for part in self._own_parts(task)), 0.0)
@@ -117,9 +114,8 @@ class Trainer:
             raise ValueError("training has diverged; start again with a lower --rate")
         return math.exp(mean)
 
-    def _backpropagate(self, shared: torch.nn.Module, windows: NDArray, step: int) -> float:
+    def _backpropagate(self, shared: torch.nn.Module, task: Task, step: int) -> float:
         """Add a step's gradients, and return this process's share of its mean loss."""
-        task = self._task(windows, self.settings.seed, 1, step)
         count, parts = max(np.sum(task[1] != IGNORED), 1), list(self._own_parts(task))
         torch.manual_seed(hash((self.settings.seed, step, self.accelerator.process_index)))
         total = 0.0
@@ -132,15 +128,15 @@ class Trainer:
             total += loss.item()
         return total
 
-    def train(self, folder: Path, stamp: str, minutes: float, report: Callable) -> dict[str, Any]:
-        """Train on the pieces in `folder`, saving there every few `minutes`. Return the figures."""
-        settings, checkpoint = self.settings, folder / _CHECKPOINT
-        pieces, held_out = read_pieces(folder / "train"), read_pieces(folder / "held-out")
-        per_step = self.span * settings.batch_size
-        steps = settings.steps or math.ceil(settings.epochs * len(pieces) / per_step)
+    def train(
+        self, course: Course, checkpoint: Path, stamp: str, minutes: float, report: Callable
+    ) -> dict[str, Any]:
+        """Save `checkpoint` every few `minutes`. Return the figures."""
+        settings, held_out = self.settings, course.held_out
+        steps = settings.steps or math.ceil(settings.epochs * course.steps_in_epoch)
         self.loss.to(self.accelerator.device)
         before = self.perplexity(held_out)
-        report(f"{len(pieces):,} pieces, {len(held_out):,} held out; perplexity {before:.2f}")
+        report(f"{course.description}; perplexity {before:.2f}")
 
         weights = list(self.model.parameters())
         groups = [
@@ -151,7 +147,7 @@ class Trainer:
         if done := resume(checkpoint, stamp, self.model, {"all": optimiser}):
             report(f"resuming after step {done}")
         shared = self.accelerator.prepare_model(self.loss)
-        batches = shuffled_windows(pieces, self.span, settings.batch_size, settings.seed, done)
+        batches = course.tasks(done)
         losses, saved = [], time.monotonic()
         hidden = None if self.accelerator.is_main_process else True
         for step in trange(done, steps, initial=done, total=steps, leave=False, disable=hidden):
@@ -171,24 +167,24 @@ class Trainer:
         return {"steps": steps, "perplexity_before": before, "perplexity": after}
 
 
-def pretrain(
-    settings: Settings,
-    paragraphs: Callable[[], Iterable[str]],
+def fit(
+    trainer: Trainer,
+    survey: Survey,
+    course: Callable[[Path], Course],
     output: Path,
-    *,
-    pieces_at_once: int = 2048,
-    minutes: float = 15,
-    report: Callable[[str], None] = print,
+    finish: Callable[[dict[str, Any]], None],
+    minutes: float,
+    report: Callable[[str], None],
 ) -> None:
-    """Write the trained model in `output`, or go on with the unfinished run that is there."""
-    check_output(output)
-    torch.set_flush_denormal(True)
-    trainer = Trainer(settings, pieces_at_once)
-    accelerator, tokenizer, model = trainer.accelerator, trainer.tokenizer, trainer.model
-    report = report if accelerator.is_main_process else lambda line: None
+    """Write the trained model in `output`, or go on with the unfinished run that is there.
 
-    report("reading the text")
-    survey = Survey.of(paragraphs())
+    `course` is given a folder to work in, once the vocabulary is whole. `finish` is given the
+    run's settings and figures, once the model is saved.
+    """
+    torch.set_flush_denormal(True)
+    settings, accelerator = trainer.settings, trainer.accelerator
+    tokenizer, model = trainer.tokenizer, trainer.model
+    report = report if accelerator.is_main_process else lambda line: None
     stamp = asdict(settings) | {"model": fingerprint(settings.model), "text": survey.checksum}
     accelerator.wait_for_everyone()
     with accelerator.main_process_first():
@@ -200,21 +196,12 @@ def pretrain(
         report(f"added {added:,} characters to the vocabulary")
     setattr(model.config, SCRIPT_KEY, embedded_converter().script_of(survey.counts).value)
 
-    if accelerator.is_main_process and not (work / "train").exists():
-        write_pieces(paragraphs(), survey, tokenizer, work)
-    accelerator.wait_for_everyone()
-
-    figures = trainer.train(work, json.dumps(stamp), minutes, report)
+    figures = trainer.train(course(work), work / _CHECKPOINT, json.dumps(stamp), minutes, report)
     if accelerator.is_main_process:
         model.config.update(trainer.dropouts)
         model.save_pretrained(output)
         tokenizer.save_pretrained(output)
-        # A sentence encoder is still pooled as one, so that it compares with its original.
-        for name, content in sentence_files(settings.model).items():
-            (output / name).parent.mkdir(exist_ok=True)
-            (output / name).write_bytes(content)
-        record = asdict(settings) | figures | {"masked": trainer.masked, "added_characters": added}
-        (output / "pretraining.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
+        finish(asdict(settings) | figures | {"masked": trainer.masked, "added_characters": added})
         shutil.rmtree(work)
     report(f"wrote {output}; held-out perplexity {figures['perplexity']:.2f}")
     accelerator.end_training()

@@ -1,0 +1,1 @@
+"""A text with its annotation, as a user corrects it."""

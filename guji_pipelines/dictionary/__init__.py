@@ -1,0 +1,1 @@
+"""A user's words and names, which steer the pipeline."""

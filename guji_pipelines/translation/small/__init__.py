@@ -1,0 +1,1 @@
+"""Train the small encoder-decoder that the package ships."""

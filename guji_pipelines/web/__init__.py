@@ -1,0 +1,1 @@
+"""The reading and correcting page of `guji serve`, and its JSON API."""
