@@ -57,7 +57,7 @@ vars:
   gpt: "hsc748NLP/GujiGPT_jian_fan"
   gpt_epochs: 5
   gpt_length: 264
-  small_steps: 7000
+  small_steps: 4500
   translators: "training/translation"
 
 directories: ["assets", "corpus", "packages"]
@@ -375,7 +375,7 @@ commands:
   - name: "train-small"
     help: "Train the small translator from nothing; run it again to resume"
     script:
-      - "python -m guji_pipelines translation train-small '${vars.pairs}' --steps ${vars.small_steps} --output '${vars.translators}/small'"
+      - "python -m guji_pipelines translation train-small '${vars.pairs}' --steps ${vars.small_steps} --output '${vars.translators}/small' ${vars.compile}"
     deps: ["${vars.pairs}/train.tsv"]
     outputs: ["${vars.translators}/small/training.json"]
 

@@ -185,7 +185,9 @@ def test_a_language_model_checks_the_clusters(command, serve, monkeypatch):
         text = prompt.partition("Topics:")[0]
         area = max(TOPICS, key=lambda name: sum(word in text for word in TOPICS[name].split()))
         if "Topics:" not in prompt:
-            return reply(f'"{area}"')
+            chunks = ({"choices": [{"delta": {"content": x}}]} for x in f'"{area}"')
+            events = "".join(f"data: {json.dumps(x)}\n\n" for x in chunks) + "data: [DONE]"
+            return 200, {"Content-Type": "text/event-stream"}, events.encode()
         return troubles.pop() if troubles else reply(re.search(rf"\d\. {area}", prompt)[0])
 
     troubles = [(429, {"Retry-After": "7"}, b""), (503, {}, b""), (200, {}, b"<html>")]

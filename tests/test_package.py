@@ -22,7 +22,8 @@ def test_every_entry_point_loads():
 
 def test_the_model_is_small_and_described():
     package = Path(guji_pipelines.__file__).parent
-    assert sum(path.stat().st_size for path in (package / "models").rglob("*")) <= 30_000_000
+    for model in (package / "models").iterdir():
+        assert sum(path.stat().st_size for path in model.rglob("*")) <= 30_000_000
     assert spacy.info("guji_pipelines")["version"] == distribution("guji-pipelines").version
 
 

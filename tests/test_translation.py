@@ -7,12 +7,18 @@ from pathlib import Path
 
 import pytest
 import spacy
+import torch
 from spacy.tokens import DocBin
 from tiny import write_model
 from weasel.util import load_project_config
 
+from guji_pipelines.pretraining import int8
 from guji_pipelines.translation.pairs import Pair, is_aligned, read_chapters, split_pairs
-from guji_pipelines.translation.symbols import STAND_INS
+from guji_pipelines.translation.small.batches import Batcher
+from guji_pipelines.translation.small.lengths import Lengths
+from guji_pipelines.translation.small.loss import Loss
+from guji_pipelines.translation.small.network import Shape, build
+from guji_pipelines.translation.symbols import STAND_INS, Symbols
 from guji_pipelines.translation.translator import Sentence, Translator
 
 RAW = "秦王使王翦將兵擊楚大破之項羽引兵西屠咸陽"
@@ -98,6 +104,30 @@ def test_pairs_are_filtered_and_held_out_by_chapter():
     sets = split_pairs(read_chapters(files))
     assert sets["test"] and sets["dev"] and len(sets["train"]) > 250
     assert not {*sets["train"]} & {*sets["test"], *sets["dev"]}
+
+
+def test_the_small_model_trains_as_t5_runs():
+    pairs = [Pair("曰", "说道"), Pair("曰不可", "说道不可"), Pair("不可", "不可")] * 50
+    lengths, symbols = Lengths(pairs), Symbols.learn(pairs, 9, 1, 9)
+    terse, usual, full = lengths.fullness([Pair("曰", x) for x in ("说", "说道", "开口说道")])
+    assert terse < -0.5 and abs(usual) < 0.1 and full > 1
+    network = build(symbols, Shape(width=64, heads=2))
+    (batch,) = Batcher(symbols, lengths, 99).of(pairs[:3], random.Random(0))
+    *read, targets = map(torch.from_numpy, batch)
+    labels = targets.masked_fill(targets == 0, -100)
+    theirs = network.t5(inputs_embeds=network(*read), attention_mask=read[0] > 0, labels=labels)
+    assert torch.isclose(Loss(network)(*read, targets), theirs.loss * (targets > 0).sum())
+
+
+def test_int8_products_and_their_gradients_are_near_the_exact_ones():
+    torch.manual_seed(0)
+    given = torch.randn(4, 9, 32, requires_grad=True), torch.randn(48, 32, requires_grad=True)
+    gradient = torch.randn(4, 9, 48)
+    near, exact = (
+        (made := linear(*given), *torch.autograd.grad(made, given, gradient))
+        for linear in (int8.linear, torch.nn.functional.linear)
+    )
+    assert all((a - b).norm() < 0.03 * b.norm() for a, b in zip(near, exact, strict=True))
 
 
 @pytest.mark.parametrize("workflow", ["translate", "translate-small"])

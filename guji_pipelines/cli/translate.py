@@ -123,13 +123,17 @@ def train(
 def train_small(
     pairs: Annotated[Path, Argument(help="The folder that `guji translation prepare` wrote.")],
     output: pretrain.Output,
-    steps: Annotated[int, Option(min=1)] = 7000,
-    step_size: Annotated[int, Option(min=100, help="Symbols in a step.")] = 7500,
+    steps: Annotated[int, Option(min=1)] = 4500,
+    step_size: Annotated[int, Option(min=100, help="Symbols in a step.")] = 16_000,
     width: Annotated[int, Option(min=64, help="A multiple of 64.")] = 256,
     encoder_layers: Annotated[int, Option(min=1)] = 4,
     decoder_layers: Annotated[int, Option(min=1)] = 2,
     rate: pretrain.Rate = 0.008,
     save_every: pretrain.SaveEvery = 5,
+    compiled: Annotated[
+        bool,
+        Option("--compile/--no-compile", help="Use torch.compile, which needs a C++ compiler."),
+    ] = False,
 ) -> None:
     """Train a small encoder-decoder from nothing, as the package's was."""
     require("transformers", "guji translation train-small")
@@ -138,20 +142,23 @@ def train_small(
     layers = {"encoder_layers": encoder_layers, "decoder_layers": decoder_layers}
     shape = network.Shape(width=width, heads=width // 64, **layers)
     settings = trainer.Settings(steps=steps, shape=shape, step_size=step_size, rate=rate)
-    trainer.train(pairs, output, settings, save_every, pretrain.say)
+    trainer.train(pairs, output, settings, save_every, pretrain.say, compiled)
 
 
 @app.command()
 def export(
     trained: Annotated[Path, Argument(help="The folder that `train-small` wrote.")],
     output: Annotated[Path, Argument(help="The folder to write, for `guji translate --model`.")],
+    fullness: Annotated[
+        float, Option(min=-2, max=2, help="0 asks for the usual length, and more for fuller prose.")
+    ] = 0.5,
 ) -> None:
     """Make a small model an int8 one, which runs without torch."""
     require("transformers", "guji translation export")
     from ..translation.small.export import export
 
     with new_folder(output) as folder:
-        export(trained, folder, **json.loads((trained / "training.json").read_bytes()))
+        export(trained, folder, fullness, **json.loads((trained / "training.json").read_bytes()))
 
 
 @app.command()

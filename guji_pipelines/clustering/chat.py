@@ -1,5 +1,6 @@
 """Ask a language model, at an OpenAI-compatible endpoint or here, and keep its answers."""
 
+import json
 import os
 import sqlite3
 import time
@@ -90,6 +91,11 @@ class Endpoint:
 def _content(reply: Any) -> str:
     """A reply of the wrong shape counts as an empty answer."""
     try:
+        if reply.headers.get("Content-Type", "").startswith("text/event-stream"):
+            # `transformers serve` streams its answer unasked.
+            events = (json.loads(x[5:]) for x in reply.text.split("\n") if x.startswith("data: {"))
+            deltas = (choice["delta"] for event in events for choice in event["choices"])
+            return "".join(delta.get("content") or "" for delta in deltas)
         choice = reply.json()["choices"][0]
         if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
             raise RefusedError

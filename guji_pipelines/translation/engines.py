@@ -8,7 +8,7 @@ from typing import Any
 
 from guji_components.extras import require
 
-from .symbols import END, FILE, PAD, SLOTS, STAND_INS, UNKNOWN, Symbols
+from .symbols import END, FILE, PAD, SLOTS, STAND_INS, UNKNOWN, Symbols, bigrams_of
 from .translator import Engine, longest_answer
 
 EMBEDDED = Path(__file__).parents[1] / "models" / "translator"
@@ -19,6 +19,12 @@ BEAM = 4
 _BATCH = 768
 _SLOT_OF = dict(zip(STAND_INS, SLOTS, strict=True))
 _STAND_IN_OF = dict(zip(SLOTS, STAND_INS, strict=True))
+
+
+def _tokens(source: str) -> list[str]:
+    """CTranslate2 parts a token's features with ￨, and takes any rare bigram as unknown."""
+    symbols = [*(_SLOT_OF.get(one, one) for one in source), END]
+    return list(map("￨".join, zip(symbols, bigrams_of(source), strict=True)))
 
 
 class SmallEngine:
@@ -45,7 +51,7 @@ class SmallEngine:
                 raise ValueError(f"{self._folder} is damaged: {error}") from None
             self._models[process] = model
         results = self._models[process].translate_batch(
-            [[*(_SLOT_OF.get(one, one) for one in source), END] for source in sources],
+            list(map(_tokens, sources)),
             max_batch_size=_BATCH,
             batch_type="tokens",
             beam_size=self._beam,

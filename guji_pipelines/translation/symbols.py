@@ -7,7 +7,7 @@ carry over a character that it has never seen, or a name that it would otherwise
 import json
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from .pairs import Pair
@@ -21,19 +21,32 @@ FILE = "symbols.json"
 _SAMPLE = 150_000
 
 
+def bigrams_of(source: str) -> list[str]:
+    """What starts at each character, and at the end."""
+    return [*map(str.__add__, source, source[1:]), UNKNOWN, UNKNOWN]
+
+
 class Symbols:
-    def __init__(self, characters: Sequence[str], merges: Sequence[Sequence[str]]) -> None:
+    def __init__(
+        self,
+        characters: Sequence[str],
+        merges: Sequence[Sequence[str]],
+        bigrams: Sequence[str] = (),
+    ) -> None:
+        #: The common bigrams of the sources, after one entry for all the others.
+        self.bigrams = list(bigrams)
         self.characters, self.merges = list(characters), [(left, right) for left, right in merges]
         words = dict.fromkeys(map("".join, merges))
         self.all = [PAD, END, UNKNOWN, *SLOTS, *characters, *words]
         self.known = frozenset(characters)
 
     @classmethod
-    def learn(cls, pairs: Sequence[Pair], characters: int, words: int) -> "Symbols":
+    def learn(cls, pairs: Sequence[Pair], characters: int, words: int, bigrams: int) -> "Symbols":
         from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 
         counts = Counter("".join(chain(*pairs)))
         common = [one for one, _ in counts.most_common(characters)]
+        known = set(common)
         learner = Tokenizer(models.BPE())
         learner.pre_tokenizer = pre_tokenizers.Split(Regex(r"\P{Han}"), "removed")
         trainer = trainers.BpeTrainer(
@@ -44,13 +57,15 @@ class Symbols:
         )
         sample = pairs[:: len(pairs) // _SAMPLE + 1]
         learner.train_from_iterator((pair.target for pair in sample), trainer)
-        return cls(common, json.loads(learner.to_str())["model"]["merges"])
+        seen = Counter(chain.from_iterable(bigrams_of(pair.source)[:-2] for pair in pairs))
+        usual = (one for one, _ in seen.most_common() if set(one) <= known)
+        merges = json.loads(learner.to_str())["model"]["merges"]
+        return cls(common, merges, [UNKNOWN, *islice(usual, bigrams - 1)])
 
     @classmethod
     def load(cls, folder: Path) -> "Symbols":
-        saved = json.loads((folder / FILE).read_bytes())
-        return cls(saved["characters"], saved["merges"])
+        return cls(**json.loads((folder / FILE).read_bytes()))
 
     def save(self, folder: Path) -> None:
-        saved = {"characters": self.characters, "merges": self.merges}
+        saved = {"characters": self.characters, "merges": self.merges, "bigrams": self.bigrams}
         (folder / FILE).write_text(json.dumps(saved, ensure_ascii=False) + "\n", "utf-8")

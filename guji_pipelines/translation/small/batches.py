@@ -3,26 +3,36 @@
 import random
 from collections.abc import Iterator, Sequence
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models
 
 from ..pairs import Pair
-from ..symbols import END, SLOTS, STAND_INS, UNKNOWN, Symbols
+from ..symbols import END, SLOTS, STAND_INS, UNKNOWN, Symbols, bigrams_of
+from .lengths import Lengths
 
-#: Sources and targets, padded with 0.
-Batch = tuple[NDArray[np.int64], NDArray[np.int64]]
+#: The fields of its rows, padded with 0.
+Batch = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float32], NDArray[np.int64]]
 #: In this share of the pairs, a stretch that both sides have is hidden in slots, as a name may be.
 _HIDING = 0.08
 #: This many pairs are sorted by length at a time.
 _POOL = 30_000
 
 
+class _Row(NamedTuple):
+    source: list[int]
+    bigrams: list[int]
+    fullness: float
+    target: list[int]
+
+
 class Batcher:
-    def __init__(self, symbols: Symbols, size: int) -> None:
+    def __init__(self, symbols: Symbols, lengths: Lengths, size: int) -> None:
         """A batch has about `size` symbols, on both sides together."""
-        self.symbols, self.size = symbols, size
+        self.symbols, self.lengths, self.size = symbols, lengths, size
+        self.bigrams = {bigram: id_ for id_, bigram in enumerate(symbols.bigrams)}
         names = dict(zip(SLOTS, STAND_INS, strict=True))
         self.ids = {names.get(symbol, symbol): id_ for id_, symbol in enumerate(symbols.all)}
         self.splitter = Tokenizer(models.BPE(self.ids, symbols.merges, unk_token=UNKNOWN))
@@ -46,16 +56,17 @@ class Batcher:
         end, unknown = self.ids[END], self.ids[UNKNOWN]
         sources = ([*(self.ids.get(x, unknown) for x in pair.source), end] for pair in slotted)
         split = self.splitter.encode_batch_fast([pair.target for pair in slotted])
-        rows = zip(sources, ([*one.ids, end] for one in split), strict=True)
-        batches, group = [], list[tuple[list[int], list[int]]]()
-        for row in sorted(rows, key=lambda row: (len(row[0]) // 4, len(row[1]))):
-            if group and (
-                len(group) * sum(map(len, row)) > self.size or len(row[1]) < len(group[-1][1]) - 8
-            ):
-                batches.append(_padded(group))
+        bigrams = ([self.bigrams.get(x, 0) for x in bigrams_of(pair.source)] for pair in slotted)
+        targets = ([*one.ids, end] for one in split)
+        rows = map(_Row, sources, bigrams, self.lengths.fullness(pairs).tolist(), targets)
+        batches, group = [], list[_Row]()
+        for row in sorted(rows, key=lambda row: (len(row.source) // 4, len(row.target))):
+            full = len(group) * (len(row.source) + len(row.target)) > self.size
+            if group and (full or len(row.target) < len(group[-1].target) - 8):
+                batches.append(_batch(group))
                 group = []
             group.append(row)
-        batches.append(_padded(group))
+        batches.append(_batch(group))
         rng.shuffle(batches)
         return batches
 
@@ -67,10 +78,11 @@ class Batcher:
             yield from self.of([pairs[n] for n in chosen], random.Random(f"{seed} {number}"))
 
 
-def _padded(group: list[tuple[list[int], list[int]]]) -> Batch:
-    sources, targets = (
-        np.array([row + [0] * (longest - len(row)) for row in side])
-        for side in zip(*group, strict=True)
-        for longest in [max(map(len, side))]
-    )
-    return sources, targets
+def _padded(rows: Sequence[list[int]]) -> NDArray[np.int64]:
+    longest = max(map(len, rows))
+    return np.array([row + [0] * (longest - len(row)) for row in rows])
+
+
+def _batch(group: list[_Row]) -> Batch:
+    sources, bigrams, fullness, targets = zip(*group, strict=True)
+    return _padded(sources), _padded(bigrams), np.array(fullness, np.float32), _padded(targets)

@@ -1,14 +1,17 @@
 """A small T5, set up to learn from one or two passes over its pairs."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import torch
-from torch import Tensor
-from torch.nn import functional as F  # noqa: N812
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
 from transformers import T5Config, T5ForConditionalGeneration
 
 from ...pretraining.optimisers import Muon
 from ..symbols import Symbols
+
+_ADDED = "added.safetensors"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,10 +22,39 @@ class Shape:
     decoder_layers: int = 2
     characters: int = 4000
     words: int = 2000
+    bigrams: int = 64_000
+
+
+class Network(nn.Module):
+    """Each source character also gets a vector for the bigram that it starts, and one for how
+    full a translation is wanted. The first is memory that costs no arithmetic."""
+
+    def __init__(self, t5: T5ForConditionalGeneration, bigrams: int) -> None:
+        super().__init__()
+        self.t5 = t5
+        self.bigrams = nn.Embedding.from_pretrained(
+            torch.zeros(bigrams, t5.model_dim), freeze=False, sparse=True
+        )
+        self.fullness = nn.Parameter(torch.zeros(t5.model_dim))
+
+    def forward(self, sources: Tensor, bigrams: Tensor, fullness: Tensor) -> Tensor:
+        own = self.t5.shared(sources) + self.bigrams(bigrams)
+        return own + fullness[:, None, None] * self.fullness
+
+    def save(self, folder: Path) -> None:
+        self.t5.save_pretrained(folder)
+        save_file({"bigrams": self.bigrams.weight, "fullness": self.fullness}, folder / _ADDED)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Network":
+        added = load_file(folder / _ADDED)
+        network = cls(T5ForConditionalGeneration.from_pretrained(folder), len(added["bigrams"]))
+        network.bigrams.weight.data, network.fullness.data = added["bigrams"], added["fullness"]
+        return network
 
 
 @torch.no_grad()
-def build(symbols: Symbols, shape: Shape) -> T5ForConditionalGeneration:
+def build(symbols: Symbols, shape: Shape) -> Network:
     config = T5Config(
         vocab_size=len(symbols.all),
         d_model=shape.width,
@@ -53,27 +85,23 @@ def build(symbols: Symbols, shape: Shape) -> T5ForConditionalGeneration:
     for block in model.decoder.block:
         attention = block.layer[1].EncDecAttention
         attention.o.weight.copy_(attention.v.weight.T)
-    return model
+    return Network(model, len(symbols.bigrams))
 
 
-def make_optimisers(model: torch.nn.Module, rate: float) -> dict[str, torch.optim.Optimizer]:
-    named = dict(model.named_parameters())
+def make_optimisers(network: Network, rate: float) -> dict[str, torch.optim.Optimizer]:
+    named = dict(network.t5.named_parameters())
     tables = [named.pop(n) for n in list(named) if n.startswith("shared") or "attention_bias" in n]
     # T5 does not scale its attention scores: its query weights are that much smaller instead.
     queries = [named.pop(name) for name in list(named) if name.endswith(".q.weight")]
     matrices = [one for one in named.values() if one.dim() == 2]
     gains = [one for one in named.values() if one.dim() == 1]
-    groups = [{"params": tables, "lr": 5 * rate}, {"params": gains, "lr": rate / 2}]
+    groups = [
+        {"params": [*tables, network.fullness], "lr": 5 * rate},
+        {"params": gains, "lr": rate / 2},
+    ]
     return {
         "matrices": Muon(matrices, rate, 0.02),
         "queries": Muon(queries, rate / 8, 0.16),
+        "bigrams": torch.optim.Adagrad(network.bigrams.parameters(), 30 * rate),
         "rest": torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0, fused=True),
     }
-
-
-def summed_loss(model: T5ForConditionalGeneration, sources: Tensor, targets: Tensor) -> Tensor:
-    shown = F.pad(targets[:, :-1], (1, 0))
-    scores = model(sources, sources != 0, decoder_input_ids=shown, use_cache=False).logits
-    return F.cross_entropy(
-        scores.flatten(0, 1).float(), targets.flatten(), ignore_index=0, reduction="sum"
-    )
