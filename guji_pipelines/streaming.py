@@ -1,5 +1,6 @@
 """Annotate any amount of text on all cores, or on a Ray cluster, in order and in flat memory."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -10,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, redirect_stdout
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -80,7 +81,7 @@ def _on_ray(address: str) -> Iterator[tuple[Callable[..., Future], int]]:
         # Ray itself would try a wrong address for many minutes.
         if (url := urlsplit(address if "//" in address else f"//{address}")).port:
             socket.create_connection((url.hostname, url.port), 10).close()
-        ray.init(address, logging_level="error", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, RuntimeError) as error:
         raise OSError(f"cannot reach the Ray cluster at {address}: {error}") from None
     # Ray runs a chunk again if its worker dies.
@@ -100,7 +101,7 @@ def _on_ray(address: str) -> Iterator[tuple[Callable[..., Future], int]]:
 def _on_processes(workers: int) -> Iterator[tuple[Callable[..., Future], int]]:
     pool = ProcessPoolExecutor(workers, initializer=_start_worker)
     try:
-        yield partial(pool.submit, _render), workers
+        yield lambda *arguments: pool.submit(_render, *arguments), workers
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -42,7 +42,7 @@ class Task:
         """Changes when the output would."""
         own = Path(__file__).with_name("models") if self.model == __package__ else self.model
         files = {"model": own, "dictionary": self.dictionary}
-        files["translator"] = self.translating and self.translating.model
+        files["translator"] = self.translating.model if self.translating else None
         return asdict(self) | {key: name and fingerprint(name) for key, name in files.items()}
 
     def load(self) -> "Language":

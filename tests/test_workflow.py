@@ -54,6 +54,7 @@ def write_assets(folder):
     chapter = {split_of(f"史记/{n}"): f"史记/{n}/text.txt" for n in range(500)}
     texts = {
         chapter["train"]: PUNCTUATED[::-1],
+        chapter["dev"]: ["高祖，沛豐邑中陽里人，姓劉氏，字季。父曰太公，母曰劉媼。"],
         chapter["test"]: [UNSEEN, "又曰：" + PUNCTUATED[0]],
     }
     archives = {

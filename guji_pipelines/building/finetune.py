@@ -55,8 +55,12 @@ def _add_labels(head: Head, gold: list[Doc]) -> NDArray[np.bool_]:
     for name in "Wb":
         head.model.set_param(name, None)
     head.model.set_dim("nO", head.classes, force=True)
-    head.model.set_param("W", np.insert(weights, at, weights[like].mean(0), 0))
-    head.model.set_param("b", np.insert(bias, at, bias[like].mean() + _UNLIKELY))
+    added: dict[str, Any] = {
+        "W": np.insert(weights, at, weights[like].mean(0), 0),
+        "b": np.insert(bias, at, bias[like].mean() + _UNLIKELY),
+    }
+    for name, value in added.items():
+        head.model.set_param(name, value)
     return np.insert(np.zeros(len(bias), bool), at, True)
 
 

@@ -1,7 +1,6 @@
 """`guji annotate` and `guji punctuate`."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -9,7 +8,7 @@ from typer import Option
 from ..formats.editions import Reading
 from ..task import Task
 from . import options
-from .options import EMBEDDED
+from .options import EMBEDDED, absolute
 from .running import run
 
 
@@ -31,10 +30,6 @@ class Style(StrEnum):
 MarkStyle = Annotated[
     Style, Option(help="judou: the traditional 句讀, with 。 after a sentence and 、 at any pause.")
 ]
-
-
-def _text(path: Path | None) -> str | None:
-    return str(path.resolve()) if path else None
 
 
 def annotate(
@@ -64,7 +59,7 @@ def annotate(
 
     Example: guji annotate book.txt --format tei --output book.xml
     """
-    task = Task(model, format_.value, _text(dictionary), judou=style == Style.JUDOU)
+    task = Task(model, format_.value, absolute(dictionary), judou=style == Style.JUDOU)
     run(files, output, task, Reading(encoding, layout, notes, column), workers, ray)
 
 
@@ -95,5 +90,5 @@ def punctuate(
     Example: guji punctuate book.txt --output punctuated.txt
     """
     format_, judou = "differences" if differences else "punctuated", style == Style.JUDOU
-    task = Task(model, format_, _text(dictionary), judou, afresh or differences)
+    task = Task(model, format_, absolute(dictionary), judou, afresh or differences)
     run(files, output, task, Reading(encoding, layout, notes, column), workers, ray)

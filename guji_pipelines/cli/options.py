@@ -86,3 +86,8 @@ Workers = Annotated[
 Ray = Annotated[
     str | None, Option(metavar="ADDRESS", help="Send the text to this Ray cluster, and run there.")
 ]
+
+
+def absolute(path: Path | None) -> str | None:
+    """A worker on Ray has another working folder."""
+    return str(path.resolve()) if path else None

@@ -59,7 +59,7 @@ def _run_files(
 ) -> None:
     named = [path for path in files if path != STANDARD_INPUT]
     size = sum(path.stat().st_size for path in named)
-    refuse_as_input(output, [*named, *filter(None, [task.dictionary and Path(task.dictionary)])])
+    refuse_as_input(output, [*named, Path(task.dictionary)] if task.dictionary else named)
     if output and output.is_dir():
         raise ValueError(f"{output} is a folder, and the output for files is one file")
     if task.format == "spacy" and not output and sys.stdout.isatty():

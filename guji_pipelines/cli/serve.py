@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from ..task import Task
 from . import options
-from .options import EMBEDDED
+from .options import EMBEDDED, absolute
 
 
 def serve(
@@ -40,8 +40,8 @@ def serve(
     except OSError as error:
         raise ValueError(f"cannot listen on port {port} ({error}); choose another --port") from None
     with listener:
-        task = Task(model, dictionary=str(dictionary) if dictionary else None)
-        app = create_app(Desk(folder, task, str(translator) if translator else None))
+        task = Task(model, dictionary=absolute(dictionary))
+        app = create_app(Desk(folder, task, absolute(translator)))
         folder.mkdir(parents=True, exist_ok=True)
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         server = make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())

@@ -16,7 +16,7 @@ from ..formats.editions import Reading
 from ..pretraining.continued.settings import Settings
 from ..task import Task, Translating
 from . import options, pretrain
-from .options import EMBEDDED, Assets, Encoding, Manifest
+from .options import EMBEDDED, Assets, Encoding, Manifest, absolute
 from .running import run
 
 app = Typer(help="Train and score translation models.", no_args_is_help=True)
@@ -57,11 +57,11 @@ def translate(
 
     Example: guji translate chapter.txt --side-by-side
     """
-    translating = Translating(model and str(model), beam, script and script.value)
+    translating = Translating(absolute(model), beam, script and script.value)
     task = Task(
         pipeline,
         "side-by-side" if side_by_side else "translated",
-        dictionary and str(dictionary),
+        absolute(dictionary),
         translating=translating,
     )
     run(files, output, task, Reading(encoding, layout, notes, column), workers)
@@ -175,7 +175,7 @@ def evaluate(
     from ..translation.scoring import evaluate
 
     sets = {str(path): read_pairs(path) for path in files}
-    nlp = Task(pipeline, translating=Translating(model and str(model), beam)).load()
+    nlp = Task(pipeline, translating=Translating(absolute(model), beam)).load()
     results = {}
     for name, pairs in sets.items():
         results[name] = found = evaluate(nlp, pairs)

@@ -45,7 +45,7 @@ _MISREAD = re.compile(r"(?![1-9]\d*$)[\d\W]+(?:[eE]\d+| ?[ap])?")
 
 def _around(passage: Passage, start: int, end: int) -> list[str]:
     """Return the punctuated text before and after a range."""
-    sides = []
+    sides: list[str] = []
     for first, stop in (max(start - _CONTEXT, 0), start), (end, end + _CONTEXT):
         part = (bisect_right(passage.marks, (at, "\uffff")) for at in (first - bool(sides), stop))
         own = [one._replace(offset=one.offset - first) for one in passage.marks[slice(*part)]]

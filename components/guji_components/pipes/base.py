@@ -98,7 +98,7 @@ class Head(TrainablePipe):
         for pieces in grouped(predict_in_pieces(self.model, docs), len, _TOKENS):
             scores = self.model.ops.to_numpy(self.model.ops.xp.concatenate(pieces))
             rows = slice(*index.searchsorted([done, done + len(scores)]))
-            part = condense(scores[index[rows] - done], rows)
+            part = condense(scores.take(index[rows] - done, 0), rows)
             if not done:
                 kept = np.empty((len(index), part.shape[1]), np.float32)
             kept[rows] = part

@@ -30,8 +30,9 @@ def fixed_boundaries(
     iob: NDArray[np.uint64], sentence_starts: NDArray[np.uint64]
 ) -> NDArray[np.bool_]:
     """Which tokens must start a word, because a sentence starts or an entity starts or ends."""
-    after_entity = np.roll(iob % 2 == 1, 1) & (iob != IOB_INSIDE)
-    return (iob == IOB_BEGIN) | after_entity | (sentence_starts == 1)
+    fixed = (iob == IOB_BEGIN) | (sentence_starts == 1)
+    fixed[1:] |= (iob[:-1] & 1 == 1) & (iob[1:] != IOB_INSIDE)
+    return fixed
 
 
 class WordHead(Head):

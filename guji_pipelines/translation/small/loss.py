@@ -17,7 +17,7 @@ class Loss:
         self.network = network
         self.in_int8 = compiled and network.t5.device.type == "cpu"
         self._linear = int8.linear if self.in_int8 else F.linear
-        parts = self._attend, self._feed, self._score
+        parts: tuple[Any, ...] = self._attend, self._feed, self._score
         self.attend, self.feed, self.score = (
             torch.compile(part, dynamic=True) if compiled else part for part in parts
         )
