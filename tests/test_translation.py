@@ -13,6 +13,7 @@ from tiny import write_model
 from weasel.util import load_project_config
 
 from guji_pipelines.pretraining import int8
+from guji_pipelines.translation.engines import load_engine
 from guji_pipelines.translation.pairs import Pair, is_aligned, read_chapters, split_pairs
 from guji_pipelines.translation.small.batches import Batcher
 from guji_pipelines.translation.small.lengths import Lengths
@@ -65,7 +66,28 @@ def test_a_bad_answer_gives_way_and_nothing_goes_missing(bad):
         "天下很乱，诸侯都起兵。"
     ]
     halves = Fake(lambda source: ["天下很乱。" if source == "天下大乱，" else bad])
-    assert Translator(halves)([sentence]) == ["天下很乱，〔诸侯并起〕。"]
+    assert Translator(halves)([sentence]) == ["天下很乱，⟦诸侯并起⟧。"]
+
+
+def test_lost_characters_are_neither_filled_in_nor_counted_anew():
+    def answers(source):
+        lost = STAND_INS[0]
+        return [source.replace(lost, "众人"), source.replace(lost, lost * 2), source + "了"]
+
+    assert Translator(Fake(answers))([Sentence("王曰□□□何在")]) == ["王曰□□□何在了"]
+
+
+@pytest.mark.parametrize("traditional", [False, True])
+def test_each_spelling_of_a_name_comes_back(traditional):
+    names = ["葛\U000e0100洪", "葛洪", "關羽", "关羽"]
+    sentence = Sentence("、".join(names) + "至。", [(0, 3), (4, 6), (7, 9), (10, 12)], traditional)
+    assert Translator(Fake(lambda source: [source]))([sentence]) == [sentence.text]
+
+
+def test_a_damaged_model_is_named(tmp_path):
+    (tmp_path / "translation.json").write_text("[]")
+    with pytest.raises(ValueError, match=r"translation\.json is damaged"):
+        load_engine(tmp_path)
 
 
 def test_the_component_sets_each_sentence(tmp_path):
@@ -79,10 +101,10 @@ def test_the_component_sets_each_sentence(tmp_path):
 
 
 def test_the_command_gives_a_line_for_each_line(guji, tmp_path):
-    lines = [RAW, "", "Preface 12", "王𠀀𠀁字子明太原人也", *[RAW * 2, "", RAW] * 300]
+    lines = [RAW, "", "Preface! See 12", "王𠀀𠀁字子明太原人也", *[RAW * 2, "", RAW] * 300]
     (tmp_path / "a.txt").write_text("\r\n".join(lines), "gb18030", newline="")
     made = guji("translate", "a.txt", "-j", 2).stdout.decode().splitlines()
-    assert (len(made), made[1:3], made[-1]) == (len(lines), ["", "Preface 12"], made[0])
+    assert (len(made), made[1:3], made[-1]) == (len(lines), ["", "Preface! See 12"], made[0])
     assert "𠀀𠀁" in made[3]
     paired = guji("translate", "--side-by-side", "--script", "simplified", stdin=RAW.encode())
     source, translation = paired.stdout.decode().splitlines()[-2].split("\t")

@@ -143,7 +143,12 @@ def conllu(passage: Passage) -> bytes:
 
 
 def _translations(passage: Passage) -> list[str]:
-    return [one._.translation for one in passage.doc.sents] if len(passage.doc) else []
+    """Latin text keeps the space after a sentence."""
+    sentences = passage.doc.sents if len(passage.doc) else ()
+    return [
+        one._.translation + " " * (one.text.isascii() and one.text_with_ws[-1].isspace())
+        for one in sentences
+    ]
 
 
 def translated(annotated: Annotated) -> bytes:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 
 from guji_components.conversion.converter import convert, embedded_converter
 from guji_components.extensions import marks
@@ -18,8 +18,6 @@ from .translator import Sentence, Translator
 NAMES = ("PERSON", "LOC")
 #: Tokens that are translated at a time.
 _BATCH = 8000
-
-Span.set_extension("translation", default=None, force=True)
 
 
 def sentences_of(doc: Doc, traditional: bool) -> list[Sentence]:
@@ -66,8 +64,8 @@ class TranslatorPipe:
 
     def _sentences(self, doc: Doc, is_traditional: bool) -> list[Sentence]:
         found = sentences_of(doc, self._script == "traditional" if self._script else is_traditional)
-        if self._script == "traditional" and not is_traditional:
-            return [one._replace(text=convert(one.text, "traditional")) for one in found]
+        if self._script:
+            return [one._replace(text=convert(one.text, self._script)) for one in found]
         return found
 
     def _translate(self, docs: Sequence[Doc]) -> None:

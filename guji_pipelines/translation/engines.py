@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,18 @@ def _tokens(source: str) -> list[str]:
     return list(map("￨".join, zip(symbols, bigrams_of(source), strict=True)))
 
 
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+
+
 class SmallEngine:
     def __init__(self, folder: Path, beam: int) -> None:
-        self._folder, self._beam, self._known = folder, beam, Symbols.load(folder).known
+        with _reading(folder / FILE):
+            self._folder, self._beam, self._known = folder, beam, Symbols.load(folder).known
         #: CTranslate2's threads do not survive a fork, so each process loads its own copy.
         self._models: dict[int, Any] = {}
 
@@ -43,12 +53,10 @@ class SmallEngine:
         import ctranslate2
 
         if (process := os.getpid()) not in self._models:
-            try:
+            with _reading(self._folder):
                 model = ctranslate2.Translator(
                     str(self._folder), compute_type="int8", intra_threads=1
                 )
-            except RuntimeError as error:
-                raise ValueError(f"{self._folder} is damaged: {error}") from None
             self._models[process] = model
         results = self._models[process].translate_batch(
             list(map(_tokens, sources)),
@@ -78,11 +86,13 @@ def load_engine(folder: Path | str | None = None, beam: int = BEAM) -> Engine:
         raise ValueError(
             f"{folder} is not a model that `guji translation` made: it has no {RECORD}"
         )
-    if (found := json.loads((folder / RECORD).read_bytes()).get("format")) != FORMAT:
+    with _reading(folder / RECORD):
+        found = json.loads((folder / RECORD).read_bytes())["format"]
+    if found != FORMAT:
         raise ValueError(f"{folder} has format {found}; upgrade guji-pipelines to use it")
     if beam < 1:
         raise ValueError(f"the beam is {beam}, and must be 1 or more")
-    if (folder / FILE).exists():
+    if (folder / "model.bin").exists():
         return SmallEngine(folder, beam)
     require("transformers", "a fine-tuned GPT")
     from .gpt import GptEngine

@@ -3,6 +3,10 @@
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Span
+
+# Here, so that stored Docs can be read without the component.
+Span.set_extension("translation", default=None, force=True)
 
 
 @Language.factory(

@@ -29,7 +29,7 @@ def evaluate(nlp: Language, pairs: Sequence[Pair]) -> dict[str, dict[str, float]
     for doc in nlp.pipe(pair.source for pair in pairs):
         own = [sentence._.translation for sentence in doc.sents]
         kept += [one.text in "".join(own) for one in doc.ents if one.label_ in NAMES]
-        untranslated += ["〔" in one for one in own]
+        untranslated += ["⟦" in one for one in own]
         made.append(convert("".join(own), "simplified"))
     shares = {"names kept": kept, "with a clause untranslated": untranslated}
     percents = {f"% {name}": 100 * sum(one) / len(one) for name, one in shares.items() if one}

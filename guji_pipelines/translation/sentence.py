@@ -15,18 +15,23 @@ from .symbols import STAND_INS
 #: Restored text waits behind private-use characters from here up, while the rest is converted.
 _WAITING = 0x100000
 _KEPT_SIGNS = {units.OPEN_TITLE: "《", units.CLOSE_TITLE: "》"}
+#: What editions print for a lost character. A model would fill it in.
+_LOST = frozenset(map(ord, "□■〓\ufffd"))
 _DROPPED = (units.OPEN_QUOTE, units.CLOSE_QUOTE, units.CONTROL, units.SPACE, units.NEWLINE)
 
 
 class Unit(NamedTuple):
-    #: As the user wrote it, and in simplified script.
     written: str
-    simplified: str
     #: The character that the model is shown, or nothing if it needs a stand-in.
     shown: str
     symbol: int
     #: The number of the name that it is part of, from 1, or 0.
     name: int = 0
+
+
+def is_legible(unit: Unit) -> bool:
+    """Whether it is a Chinese character, and so something to translate."""
+    return unit.symbol > units.NUMBER and unit.symbol not in _LOST
 
 
 def read_sentence(
@@ -36,20 +41,25 @@ def read_sentence(
     written, symbols = units.read_units(text)
     simplified, folding = convert(text, "simplified"), folding_table()
     name_at = {at: number for number, ends in enumerate(names, 1) for at in range(*ends)}
-    found, at = list[Unit](), 0
+    found, at, spellings = list[Unit](), 0, dict[str, str]()
     for unit, symbol in zip(written, symbols.tolist(), strict=True):
-        simple, name, at = simplified[at : at + len(unit)], name_at.get(at, 0), at + len(unit)
+        simple, name, at = simplified[at], name_at.get(at, 0), at + len(unit)
         foreign = symbol in (units.FOREIGN, units.NUMBER)
         if foreign and found and found[-1].symbol in (units.FOREIGN, units.NUMBER):
             # Words in a row share a stand-in, with the spaces between them.
-            joined = f"{found.pop().written} {unit}"
-            found.append(Unit(joined, joined, "", symbol))
+            found.append(Unit(f"{found.pop().written} {unit}", "", symbol))
+        elif symbol in _LOST:
+            before = found.pop() if found and found[-1].symbol in _LOST else Unit("", "", 0, name)
+            found.append(Unit(before.written + unit, "", symbol, before.name))
         elif symbol <= len(units.MARKS):
-            found.append(Unit(unit, unit, units.MARKS[symbol - 1], symbol))
+            found.append(Unit(unit, units.MARKS[symbol - 1], symbol))
         elif symbol not in _DROPPED:
-            forms = (_KEPT_SIGNS.get(symbol, ""), simple[0], simple[0].translate(folding))
+            forms = (_KEPT_SIGNS.get(symbol, ""), simple, simple.translate(folding))
             shown = next(filter(knows, forms), "") if symbol == ord(unit[0]) or forms[0] else ""
-            found.append(Unit(unit, simple, shown, symbol, name))
+            if name and spellings.setdefault(shown, unit) != unit:
+                # Each spelling of a name has to come back in its own place.
+                shown = ""
+            found.append(Unit(unit, shown, symbol, name))
     return found
 
 
@@ -103,6 +113,14 @@ class Piece:
         special = (one for one in self._special.values() if one.symbol >= units.FOREIGN)
         return [*self.names, *(self._stand_ins[one.written] for one in special)]
 
+    def keeps(self, answer: str) -> bool:
+        """A name may give way to a pronoun on its return, but nothing else is lost or doubled."""
+        named = "".join(self.names)
+        counted = (one for one in self.required if one not in named)
+        return all(one in answer for one in self.names) and all(
+            answer.count(one) == self.shown.count(one) for one in counted
+        )
+
     def hiding(self, names: Iterable[str]) -> "Piece":
         more = {one.shown for name in names for one in self.names.get(name, ()) if one.shown}
         return Piece(self.units, self.hidden | more)
@@ -115,10 +133,10 @@ class Piece:
         if own:
             longest_first = "|".join(map(re.escape, sorted(own, key=len, reverse=True)))
             answer = re.sub(longest_first, lambda found: waiting[found[0]], answer)
-        forms = {ord(waiting[shown]): spell(some, traditional) for shown, some in own.items()}
+        forms = {ord(waiting[shown]): spell(some) for shown, some in own.items()}
         answer = _to_traditional()(answer) if traditional else answer
         return answer.translate(dict.fromkeys(map(ord, STAND_INS)) | forms)
 
 
-def spell(some: Iterable[Unit], as_written: bool) -> str:
-    return "".join([one.written if as_written else one.simplified for one in some])
+def spell(some: Iterable[Unit]) -> str:
+    return "".join([one.written for one in some])

@@ -2,7 +2,7 @@
 
 An answer that fails a check gives way to the next in the beam. Then the missing names are hidden
 behind stand-ins, and then the sentence is cut in two. A clause that still fails stays as it is,
-between 〔 and 〕, so nothing is ever left out unseen.
+between ⟦ and ⟧, so nothing is ever left out unseen.
 """
 
 import re
@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from guji_components import units
 
-from .sentence import Piece, Unit, read_sentence, spell
+from .sentence import Piece, Unit, is_legible, read_sentence, spell
 
 #: A longer sentence is translated in parts.
 LONGEST = 60
@@ -88,7 +88,7 @@ class Translator:
         done: dict[tuple[int, ...], str] = {}
         for number, (text, names, _) in enumerate(sentences):
             read = read_sentence(text, names, self.engine.knows)
-            if any(one.symbol > units.NUMBER for one in read):
+            if any(map(is_legible, read)):
                 pending |= {(number, n): piece for n, piece in enumerate(_fitted(read))}
             else:
                 done[number,] = text
@@ -110,16 +110,16 @@ class Translator:
     @staticmethod
     def _settle(piece: Piece, answers: list[str], traditional: bool) -> str | list[Piece]:
         """Return the piece's translation, or what to try in its place."""
-        if not any(one.symbol > units.NUMBER for one in piece.units):
-            return spell(piece.units, True)
-        sound, required = [one for one in answers if _is_sound(piece, one)], piece.required
+        if not any(map(is_legible, piece.units)):
+            return spell(piece.units)
+        sound = [one for one in answers if _is_sound(piece, one)]
         for answer in sound:
-            if all(one in answer for one in required):
+            if piece.keeps(answer):
                 return piece.restore(_ended_alike(piece, answer), traditional)
-        again = piece.hiding(one for one in required if sound and one not in sound[0])
+        again = piece.hiding(one for one in piece.names if sound and one not in sound[0])
         if again.hidden != piece.hidden and again.fits:
             return [again]
         if halves := _halves(piece.units, forced=False):
             return list(map(Piece, halves))
-        text = spell(piece.units, traditional)
-        return f"〔{text.rstrip(_ENDS)}〕{text[len(text.rstrip(_ENDS)) :]}"
+        text = spell(piece.units)
+        return f"⟦{text.rstrip(_ENDS)}⟧{text[len(text.rstrip(_ENDS)) :]}"
