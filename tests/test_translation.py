@@ -69,6 +69,11 @@ def test_a_bad_answer_gives_way_and_nothing_goes_missing(bad):
     assert Translator(halves)([sentence]) == ["天下很乱，⟦诸侯并起⟧。"]
 
 
+def test_a_stutter_gives_way_to_a_rival():
+    engine = Fake(lambda source: ["洛水一带一带动乱。", "洛水一带动乱。"])
+    assert Translator(engine)([Sentence("洛骚然。")]) == ["洛水一带动乱。"]
+
+
 def test_lost_characters_are_neither_filled_in_nor_counted_anew():
     def answers(source):
         lost = STAND_INS[0]

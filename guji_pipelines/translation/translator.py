@@ -18,6 +18,8 @@ LONGEST = 60
 #: A translation has at least this share of its source's characters.
 _SHORTEST = 0.85
 _LOOP = re.compile(r"(.{4,})\1|(.{2,3})\2\2|(.)\3\3\3")
+#: Faults that count only against a rival: a word said twice, and the bullets of a web page.
+_BLEMISH = re.compile(r"(\w{2,})\1|[◆●]")
 _ENDS = "".join(units.MARKS)
 
 
@@ -113,7 +115,8 @@ class Translator:
         if not any(map(is_legible, piece.units)):
             return spell(piece.units)
         sound = [one for one in answers if _is_sound(piece, one)]
-        for answer in sound:
+        usual = len(_BLEMISH.findall(piece.shown))
+        for answer in sorted(sound, key=lambda one: len(_BLEMISH.findall(one)) > usual):
             if piece.keeps(answer):
                 return piece.restore(_ended_alike(piece, answer), traditional)
         again = piece.hiding(one for one in piece.names if sound and one not in sound[0])
