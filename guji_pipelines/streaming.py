@@ -13,7 +13,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, redirect_stdout
 from functools import lru_cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from spacy.language import Language
@@ -33,7 +33,6 @@ _MOST_WORDS = 300_000
 
 #: A format, and the paragraphs to write in it.
 Chunk = tuple[str, list[Paragraph]]
-Key = TypeVar("Key")
 pipeline_of = lru_cache(maxsize=1)(Task.load)
 
 
@@ -67,10 +66,6 @@ def _start_worker() -> None:
     threading.Thread(target=follow, daemon=True).start()
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def _on_ray(address: str) -> Iterator[tuple[Callable[..., Future], int]]:
     require("ray", "--ray")
@@ -99,14 +94,16 @@ def _on_ray(address: str) -> Iterator[tuple[Callable[..., Future], int]]:
 
 @contextmanager
 def _on_processes(workers: int) -> Iterator[tuple[Callable[..., Future], int]]:
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker)
+    # A forked worker has the pipeline already. Only Linux forks safely.
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+    pool = ProcessPoolExecutor(workers, context, _start_worker)
     try:
         yield lambda *arguments: pool.submit(_render, *arguments), workers
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def render(
+def render[Key](
     task: Task,
     jobs: Iterable[tuple[Key, Chunk | None]],
     workers: int | None,
@@ -114,7 +111,7 @@ def render(
 ) -> Iterator[tuple[Key, bytes]]:
     """Yield each job's key with its output, in order. Close the iterator to stop the workers."""
     # torch uses every core by itself, and its threads and CUDA do not survive a fork.
-    workers = 1 if _runs_on_torch(pipeline_of(task)) else workers or available_cores()
+    workers = 1 if _runs_on_torch(pipeline_of(task)) else workers or os.process_cpu_count() or 1
     jobs, ahead, size = iter(jobs), [], 0
     # Short input starts no more workers than it has chunks.
     while size < workers * _CHUNK and (job := next(jobs, None)):

@@ -45,7 +45,7 @@ class Task:
         files["translator"] = self.translating.model if self.translating else None
         return asdict(self) | {key: name and fingerprint(name) for key, name in files.items()}
 
-    def load(self) -> "Language":
+    def load(self) -> Language:
         import spacy
 
         nlp: Any = spacy.load(self.model)
@@ -69,7 +69,7 @@ class Task:
             nlp.add_pipe("guji_translator", "translating", config=asdict(self.translating)).load()
         return nlp
 
-    def annotate(self, nlp: "Language", paragraphs: Sequence[Paragraph]) -> Iterator["Annotated"]:
+    def annotate(self, nlp: Language, paragraphs: Sequence[Paragraph]) -> Iterator[Annotated]:
         from guji_components.extensions import to_judou
 
         from .afresh import keep_last_mark, without_marks

@@ -11,6 +11,9 @@ import spacy
 
 from guji_pipelines.cli import main
 
+# The workers inherit this. They already fill the cores, and torch's idle threads would spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 
 @pytest.fixture(scope="session")
 def nlp():

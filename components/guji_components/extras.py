@@ -9,7 +9,6 @@ _MODULES = {
         "torch",
         "transformers",
         "sklearn",
-        "gensim",
         "pypdfium2",
         "trafilatura",
         "protego",
@@ -19,7 +18,7 @@ _MODULES = {
     "ray": ("ray",),
     "scores": ("sacrebleu",),
     "browser": ("playwright",),
-    "historic": ("torch", "flair", "gensim"),
+    "historic": ("torch", "flair"),
 }
 
 

@@ -2,12 +2,9 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def grouped(
+def grouped[Item](
     items: Iterable[Item], weigh: Callable[[Item], int], weight: int, count: int = sys.maxsize
 ) -> Iterator[list[Item]]:
     """Close each batch when it reaches `weight`, or `count` items."""

@@ -58,7 +58,7 @@ class View:
         cuts[bounds] = 1
         cuts[others[kinds == units.NEWLINE]] = 1
         lines = cuts.cumsum(dtype=np.int32)
-        line, other_line = np.append(lines[index], -1), lines[others]
+        line, other_line = np.append(lines[index], np.int32(-1)), lines[others]
         before = np.where(line[following - 1] == other_line, following - 1, spare)
         after = np.where(line[following] == other_line, following, spare)
 

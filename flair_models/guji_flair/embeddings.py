@@ -49,7 +49,7 @@ class FeatureEmbeddings(TokenEmbeddings):
         return described | {"settings": features.settings, "weights": features.weights()}
 
     @classmethod
-    def from_params(cls, params: dict[str, Any]) -> "FeatureEmbeddings":
+    def from_params(cls, params: dict[str, Any]) -> FeatureEmbeddings:
         features = KINDS[params["kind"]].restore(params["settings"], params["weights"])
         return FeatureEmbeddings(features, params["name"])
 

@@ -88,5 +88,5 @@ def _read_scores(path: Path) -> list[dict[str, Any]]:
     try:
         stored = json.loads(path.read_bytes()) if path.exists() else []
         return [{"run": one["run"], "scores": one["scores"]} for one in stored]
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise ValueError(f"{path} is not a file of earlier scores; choose another") from None

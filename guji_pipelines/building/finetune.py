@@ -163,6 +163,8 @@ def _train(
     seed: int,
 ) -> None:
     torch.manual_seed(seed)
+    # Adagrad warns unless this is said.
+    torch.sparse.check_sparse_tensor_invariants.disable()
     rng, encoder.dropout = np.random.default_rng(seed), _DROPOUT
     dense = [x for x in encoder.parameters() if x.requires_grad and x is not encoder.ngrams.weight]
     groups = [{"params": own, "lr": rate} for own, rate in zip(layers, head_rates, strict=True)]

@@ -45,7 +45,7 @@ class TransformerRecipe:
     compare: dict[str, dict[str, Any]]
 
     @classmethod
-    def load(cls, path: Path) -> "TransformerRecipe":
+    def load(cls, path: Path) -> TransformerRecipe:
         try:
             return cls(**tomllib.loads(path.read_text("utf-8-sig")))
         except TypeError as error:

@@ -77,11 +77,16 @@ def main() -> None:
     # torch and spaCy make millions of objects on import. Searching them for cycles again and
     # again, and once more at exit, is a quarter of a short run.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    # Triton, which torch may load, would take its uncollected objects for leaks and list them.
+    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
     try:
         app(prog_name="guji")
     except BrokenExecutor:
         sys.exit("guji: a worker was killed, perhaps for lack of memory. Try fewer --workers.")
+    except ModuleNotFoundError as error:
+        if error.name != "gensim":
+            raise
+        sys.exit("guji: this needs gensim. In a clone, build it: python tools/install_gensim.py")
     except (OSError, ValueError, MissingExtraError) as error:
         message = str(error).strip()
         if isinstance(error, OSError) and error.strerror:

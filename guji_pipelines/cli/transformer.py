@@ -24,7 +24,7 @@ Steps = Annotated[
 ]
 
 
-def _load(recipe: Path, steps: int | None, job: str) -> "TransformerRecipe":
+def _load(recipe: Path, steps: int | None, job: str) -> TransformerRecipe:
     require("transformers", job)
     from ..building.transformer import TransformerRecipe
 

@@ -100,7 +100,7 @@ def _content(reply: Any) -> str:
         if choice.get("finish_reason") == "content_filter" or choice["message"].get("refusal"):
             raise RefusedError
         return str(choice["message"]["content"] or "")
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         return ""
 
 

@@ -48,7 +48,7 @@ class Work:
         content: bytes,
         labels: list[str],
         paragraphs: Iterable[Annotated],
-    ) -> "Work":
+    ) -> Work:
         """`content` is the user's file, which is kept whole. `labels` are those of the pipeline."""
         with whole_file(path) as partial, closing(sqlite3.connect(partial)) as store, store:
             store.executescript(_TABLES)

@@ -56,12 +56,12 @@ class Dictionary:
     def to_bytes(self, exclude: Any = ()) -> bytes:
         return orjson.dumps(self.load().stored())
 
-    def from_bytes(self, content: bytes, exclude: Any = ()) -> "Dictionary":
+    def from_bytes(self, content: bytes, exclude: Any = ()) -> Dictionary:
         self._lexicon = Lexicon.from_stored(orjson.loads(content))
         return self
 
     def to_disk(self, path: Path, exclude: Any = ()) -> None:
         path.write_bytes(self.to_bytes())
 
-    def from_disk(self, path: Path, exclude: Any = ()) -> "Dictionary":
+    def from_disk(self, path: Path, exclude: Any = ()) -> Dictionary:
         return self.from_bytes(path.read_bytes())

@@ -58,7 +58,7 @@ def _from_table(path: Path, names: Sequence[str]) -> tuple[list[str], list[Kind]
     words = list(map(str.strip, table.column(name if name in header else names[0])))
     found = (next((name for name in own if name in header), None) for own in _COLUMNS[1:])
     columns = (table.column(name) if name else [""] * len(words) for name in found)
-    return words, list(map(cache(_kind), *columns))
+    return words, list(map(cache(_kind), *columns, strict=True))
 
 
 def _from_text(path: Path) -> tuple[list[str], list[Kind]]:

@@ -51,7 +51,7 @@ class Lexicon:
             self._tables[length] = hashes, numbers[own[first]]
 
     @classmethod
-    def of(cls, words: Sequence[str], kinds: Sequence[Kind]) -> "Lexicon":
+    def of(cls, words: Sequence[str], kinds: Sequence[Kind]) -> Lexicon:
         places = {kind: number for number, kind in enumerate(dict.fromkeys(kinds))}
         return cls(words, np.fromiter(map(places.__getitem__, kinds), np.int32), list(places))
 
@@ -61,7 +61,7 @@ class Lexicon:
         return {"format": FORMAT, "words": self.words, "numbers": numbers, "kinds": self.kinds}
 
     @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> "Lexicon":
+    def from_stored(cls, stored: dict[str, Any]) -> Lexicon:
         if stored["format"] != FORMAT:
             raise ValueError(
                 f"the dictionary has format {stored['format']}; upgrade guji-pipelines"

@@ -26,7 +26,7 @@ def _parts(content: bytes, name: str) -> dict[str, Any]:
             found = [one for one in archive.infolist() if one.filename in wanted]
             check_size(sum(one.file_size for one in found), f"the text of {name}")
             parts = {wanted[one.filename]: parse_xml(archive.read(one), name) for one in found}
-    except (BadZipFile, zlib.error, RuntimeError, EOFError):
+    except BadZipFile, zlib.error, RuntimeError, EOFError:
         parts = {}
     if "document" not in parts:
         raise ValueError(f"{name} is damaged, has a password, or is no docx document")

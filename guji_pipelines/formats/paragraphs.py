@@ -27,12 +27,12 @@ class Paragraph:
     runs: list[tuple[int, int]] = field(default_factory=list)
     #: Offsets at which a page starts, with its name.
     pages: list[tuple[int, str]] = field(default_factory=list)
-    notes: list["Paragraph"] = field(default_factory=list)
+    notes: list[Paragraph] = field(default_factory=list)
     #: For a note: its offset in the main text, and its number among that text's notes, from 1.
     at: int = 0
     note: int = 0
 
-    def __iter__(self) -> Iterator["Paragraph"]:
+    def __iter__(self) -> Iterator[Paragraph]:
         """Yield the passages that are analysed apart: the main text, then each note."""
         yield self
         yield from self.notes
@@ -41,7 +41,7 @@ class Paragraph:
     def size(self) -> int:
         return sum(len(one.text) + 1 for one in self)
 
-    def named(self, file: str | None, file_number: int = 1) -> "Paragraph":
+    def named(self, file: str | None, file_number: int = 1) -> Paragraph:
         for passage in self:
             passage.file, passage.file_number = file, file_number
         return self
@@ -58,7 +58,7 @@ class Paragraph:
         return self.pages[place - 1][1] if place else ""
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "Paragraph":
+    def from_dict(cls, saved: dict[str, Any]) -> Paragraph:
         paragraph = cls(**saved)
         paragraph.notes = list(map(cls.from_dict, saved["notes"]))
         return paragraph

@@ -120,7 +120,7 @@ def _sheets(path: Path) -> Iterator[list[list[str]]]:
             rows = [list(map(_sheet_cell, row)) for row in sheet.values]
             width = max(map(len, rows), default=0)
             yield [row + [""] * (width - len(row)) for row in rows]
-    except (BadZipFile, KeyError, SyntaxError, zlib.error, EOFError):
+    except BadZipFile, KeyError, SyntaxError, zlib.error, EOFError:
         raise ValueError(f"{path} is damaged, has a password, or is no xlsx workbook") from None
 
 

@@ -48,7 +48,7 @@ def _task(rows: Sequence[Row]) -> Task:
 
 def _batches(rows: Sequence[Row], size: int, seed: int) -> Iterator[list[Row]]:
     rng = np.random.default_rng(seed)
-    stream = (rows[n] for _ in count() for n in rng.permutation(len(rows)))
+    stream = (rows[n] for _ in count() for n in rng.permutation(len(rows)).tolist())
     batches = min(_POOL, ceil(len(rows) / size))
     while pool := sorted(islice(stream, batches * size), key=lambda row: len(row[0])):
         yield from (pool[n * size : (n + 1) * size] for n in rng.permutation(batches))

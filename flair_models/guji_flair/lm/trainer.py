@@ -126,7 +126,7 @@ def _train(
     rounds = np.array_split(order, math.ceil(len(order) / _ROUND))
     optimisers = _optimisers(model, peak)
     for number in range(_restore(progress, model, optimisers), len(rounds)):
-        read = map(text.__getitem__, rounds[number])
+        read = map(text.__getitem__, rounds[number].tolist())
         ids = model.encode("".join(noise.stream(read, number) if noise else read))
         done = 0
         for losses in model.losses(ids, max(training.batch // _STEPS, 1), _STEPS):
@@ -139,7 +139,7 @@ def _train(
                 optimiser.step()
                 optimiser.zero_grad()
         _keep(progress, number + 1, model, optimisers)
-        measured = model.perplexity(["".join(map(text.__getitem__, held))])
+        measured = model.perplexity(["".join(map(text.__getitem__, held.tolist()))])
         report(
             f"{(number + 1) / len(rounds):.0%}: held-out perplexity {measured['perplexity']:.3f}"
         )

@@ -109,7 +109,7 @@ class Trainer:
         with autocast(self.accelerator.device):
             total = sum((self.loss(*part).item() for part in self._own_parts(task)), 0.0)
         self.loss.train()
-        mean = self._sum(total) / max(np.sum(task[1] != IGNORED), 1)
+        mean = self._sum(total) / max(int(np.sum(task[1] != IGNORED)), 1)
         if not mean < _DIVERGED:
             raise ValueError("training has diverged; start again with a lower --rate")
         return math.exp(mean)
