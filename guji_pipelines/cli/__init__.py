@@ -71,14 +71,19 @@ def _options(
     pass
 
 
+def _skip_collection() -> None:
+    # Triton, which torch may load, would take its uncollected objects for leaks and list them.
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # An exit, unlike the default action, lets a half-written file be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # torch and spaCy make millions of objects on import. Searching them for cycles again and
     # again, and once more at exit, is a quarter of a short run.
     gc.set_threshold(100_000)
-    # Triton, which torch may load, would take its uncollected objects for leaks and list them.
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())
+    atexit.register(_skip_collection)
     try:
         app(prog_name="guji")
     except BrokenExecutor:

@@ -110,8 +110,8 @@ class Sampler:
         mode, share, brackets = rng.random((3, len(passages)))
         share = np.where(mode < source.all_marks + source.some_marks, share, 0)
         share = np.where(mode < source.all_marks, 1, share)
-        brackets = (brackets < _BRACKETS_ONLY) | (share > 0)
-        shown = marks * (rng.random(len(rows)) < share[owner]) + (context - marks) * brackets[owner]
+        framed = (brackets < _BRACKETS_ONLY) | (share > 0)
+        shown = marks * (rng.random(len(rows)) < share[owner]) + (context - marks) * framed[owner]
         taught = {head: chances[rows] for head, chances in self.data.taught.items()}
         return Dataset(self._codes[rows], shown, first, self._targets(rows), taught)
 

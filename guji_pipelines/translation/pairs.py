@@ -78,12 +78,17 @@ def write_pairs(path: Path, pairs: Sequence[Pair]) -> None:
         file.writelines(f"{source}\t{target}\n".encode() for source, target in pairs)
 
 
+def _unquoted(cell: str) -> str:
+    """A spreadsheet may put a cell in quotes, and then doubles those inside it."""
+    return cell[1:-1].replace('""', '"') if re.fullmatch('"([^"]|"")+"', cell) else cell
+
+
 def read_pairs(path: Path) -> list[Pair]:
     """Read lines of a sentence, a tab and its translation."""
     pairs = []
     for number, line in enumerate(read_lines(path, None), 1):
         if line.strip():
-            sides = [side.strip() for side in line.strip().split("\t")]
+            sides = [_unquoted(side.strip()) for side in line.strip().split("\t")]
             if len(sides) != 2:
                 raise ValueError(
                     f"{path}, line {number}: expected a sentence, a tab, a translation"

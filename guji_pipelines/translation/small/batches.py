@@ -75,7 +75,9 @@ class Batcher:
         for number in count():
             epoch, part = divmod(number, pools)
             chosen = np.random.default_rng([seed, epoch]).permutation(len(pairs))[part::pools]
-            yield from self.of([pairs[n] for n in chosen], random.Random(f"{seed} {number}"))
+            yield from self.of(
+                [pairs[n] for n in chosen.tolist()], random.Random(f"{seed} {number}")
+            )
 
 
 def _padded(rows: Sequence[list[int]]) -> NDArray[np.int64]:
