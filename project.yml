@@ -9,6 +9,8 @@ vars:
   manifest: "guji_pipelines/corpora/sources.toml"
   corpus: "corpus/embedded"
   training: "training/embedded"
+  gpu_recipe: "guji_pipelines/configs/large-teacher.toml"
+  gpu_training: "training/embedded-gpu"
   package: "guji_pipelines"
   plugin: "components/guji_components"
   # --compile trains half as fast again, and needs a C++ compiler.
@@ -127,6 +129,7 @@ assets:
 
 workflows:
   embedded: ["prepare", "pretrain-compact", "train-teacher", "teach", "train-student", "train-final", "embed"]
+  embedded-gpu: ["prepare", "pretrain-large", "tune-large", "distil-large", "embed-distilled"]
   converter: ["fit-converter"]
   transformer: ["prepare", "configure-transformer", "label", "train-transformer", "score-transformer", "package-transformer"]
   pretrain: ["make-scripts", "continue-pretraining"]
@@ -185,6 +188,38 @@ commands:
       - "python -m guji_pipelines model embed final '${vars.training}/final.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
     deps: ["${vars.training}/final.pt"]
     outputs: ["${vars.package}/models/lzh", "${vars.package}/meta.json"]
+
+  - name: "pretrain-large"
+    help: "Pretrain the large teacher on all the text; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train pretrain '${vars.gpu_training}/teacher.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}' ${vars.compile}"
+    deps: ["${vars.corpus}/vocabulary.npz"]
+    outputs: ["${vars.gpu_training}/teacher.pt"]
+
+  - name: "tune-large"
+    help: "Teach three copies of it words and entities, and have it write variations of raw text"
+    script:
+      - "python -m guji_pipelines model train tune '${vars.gpu_training}/tuned-1.pt' --seed 1 --start '${vars.gpu_training}/teacher.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}'"
+      - "python -m guji_pipelines model train tune '${vars.gpu_training}/tuned-2.pt' --seed 2 --start '${vars.gpu_training}/teacher.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}'"
+      - "python -m guji_pipelines model train tune '${vars.gpu_training}/tuned-3.pt' --seed 3 --start '${vars.gpu_training}/teacher.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}'"
+      - "python -m guji_pipelines model vary '${vars.gpu_training}/teacher.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}' ${vars.compile}"
+    deps: ["${vars.gpu_training}/teacher.pt"]
+    outputs: ["${vars.corpus}/varied.npz"]
+
+  - name: "distil-large"
+    help: "Train the compact encoder on their labels; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train student '${vars.gpu_training}/student.pt' --teacher '${vars.gpu_training}/teacher.pt' --teacher '${vars.gpu_training}/tuned-1.pt' --teacher '${vars.gpu_training}/tuned-2.pt' --teacher '${vars.gpu_training}/tuned-3.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}' ${vars.compile}"
+      - "python -m guji_pipelines model train final '${vars.gpu_training}/final.pt' --start '${vars.gpu_training}/student.pt' --teacher '${vars.gpu_training}/teacher.pt' --teacher '${vars.gpu_training}/tuned-1.pt' --teacher '${vars.gpu_training}/tuned-2.pt' --teacher '${vars.gpu_training}/tuned-3.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}' ${vars.compile}"
+    deps: ["${vars.corpus}/varied.npz"]
+    outputs: ["${vars.gpu_training}/final.pt"]
+
+  - name: "embed-distilled"
+    help: "Export to int8, score on the test files, and replace the model in the package"
+    script:
+      - "python -m guji_pipelines model embed final '${vars.gpu_training}/final.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}'"
+    deps: ["${vars.gpu_training}/final.pt"]
+    outputs: ["${vars.package}/meta.json"]
 
   - name: "fit-converter"
     help: "Learn how `guji convert` chooses between traditional forms"

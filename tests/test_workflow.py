@@ -18,13 +18,20 @@ import torch
 from samples import BIO, BIO_TEXT, EVAHAN, PUNCTUATED, RAW
 from tiny import write_model
 
+from guji_components.compact.vocabulary import Vocabulary
 from guji_components.conversion.chooser import Chooser
 from guji_components.conversion.converter import Converter
+from guji_components.units import read_units
+from guji_components.view import View
 from guji_pipelines import historic
 from guji_pipelines.corpora.punctuated import split_of
 from guji_pipelines.corpora.sources import MANIFEST, Sources, digest
 from guji_pipelines.pretraining import bert, trainer
+from guji_pipelines.pretraining.dataset import Dataset
+from guji_pipelines.pretraining.network import Network
 from guji_pipelines.pretraining.recipe import Recipe
+from guji_pipelines.pretraining.teacher import Teacher
+from guji_pipelines.pretraining.teachers import Teachers
 
 ROOT = Path(__file__).parents[1]
 UNSEEN = "陳勝者，陽城人也，字涉。吳廣者，陽夏人也，字叔。陳涉少時，嘗與人傭耕。"
@@ -78,13 +85,14 @@ def write_assets(folder):
 def project(tmp_path):
     shutil.copy(ROOT / "project.yml", tmp_path)
     (tmp_path / "sources.toml").write_text(write_assets(tmp_path / "my data"), "utf-8")
-    # The real recipe, made small.
-    recipe = (ROOT / "guji_pipelines/configs/embedded.toml").read_text("utf-8")
-    for setting, value in {"steps": 6, "places": 96, r"\nwidth": 16, "hidden": 16}.items():
-        recipe = re.sub(rf"({setting} = )\d+", rf"\g<1>{value}", recipe)
+    # The real recipes, made small.
     write_model(tmp_path / "bert")
-    recipe = recipe.replace("google-bert/bert-base-chinese", (tmp_path / "bert").as_posix())
-    (tmp_path / "recipe.toml").write_text(recipe, "utf-8")
+    for real, small in ("embedded", "recipe"), ("large-teacher", "large"):
+        recipe = (ROOT / f"guji_pipelines/configs/{real}.toml").read_text("utf-8")
+        for setting, value in {"steps": 6, "places": 96, r"\nwidth": 16, "hidden": 16}.items():
+            recipe = re.sub(rf"({setting} = )\d+", rf"\g<1>{value}", recipe)
+        recipe = recipe.replace("google-bert/bert-base-chinese", (tmp_path / "bert").as_posix())
+        (tmp_path / f"{small}.toml").write_text(recipe, "utf-8")
     recipe = (ROOT / "guji_pipelines/configs/transformer.toml").read_text("utf-8")
     recipe = re.sub(r"(places = )\d+", r"\g<1>40", re.sub(r"(\nsteps = )\d+", r"\g<1>9", recipe))
     (tmp_path / "transformer.toml").write_text(recipe, "utf-8")
@@ -102,8 +110,9 @@ def workflow(project, python):
     return run
 
 
-def test_the_workflow_builds_a_pipeline(project, workflow):
-    workflow("embedded", package="built package")
+@pytest.mark.parametrize("name", ["embedded", "embedded-gpu"])
+def test_the_workflow_builds_a_pipeline(project, workflow, name):
+    workflow(name, package="built package", gpu_recipe="large.toml")
     held_out = (project / "corpus/embedded/histories-test.txt").read_text("utf-8")
     assert held_out.split() == [UNSEEN]
     meta = json.loads((project / "built package/meta.json").read_text("utf-8"))
@@ -178,6 +187,25 @@ def test_an_interrupted_training_resumes_to_the_same_weights(project, guji, monk
         train("resumed.pt", report=interrupt)
     assert trainer.load_checkpoint(project / "resumed.pt")["step"] == 2
     torch.testing.assert_close(train("resumed.pt"), train("whole.pt"), rtol=0, atol=0)
+
+
+def test_a_teacher_labels_each_character_of_a_text_longer_than_its_window(project):
+    recipe = Recipe.load(project / "large.toml")
+    view = View.of([read_units(text)[1] for text in PUNCTUATED * 30])
+    vocabulary = Vocabulary.count(view.codes, view.first, characters=99, ngrams=0)
+    # Untrained blocks add nothing, so each place's vector depends on that place alone.
+    network = Network(Teacher(recipe.teacher, vocabulary), {"words": 8})
+    torch.nn.init.normal_(network.heads["words"].weight)
+    torch.save({"network": network.state_dict()}, project / "teacher.pt")
+    teachers = Teachers(recipe, vocabulary, [project / "teacher.pt"], compiled=False)
+    data = Dataset(view.codes, view.context, view.first)
+    features, places = vocabulary.features(
+        vocabulary.lookup(data.codes), data.context, data.first, 1
+    )
+    wanted = network.heads["words"](network(torch.from_numpy(features))[places]).softmax(1)
+    found = teachers.chances(teachers.networks, ["words"], data)["words"]
+    assert len(found) > 3 * recipe.teacher.window
+    torch.testing.assert_close(found.float(), wanted, atol=0.01, rtol=0)
 
 
 def test_changed_or_missing_assets_are_refused(project):

@@ -15,8 +15,8 @@ from ..pretraining.recipe import Recipe
 from ..pretraining.trainer import load_vocabulary, make_samplers
 from .configs import add_heads, read_labels
 
-#: How many training batches set the scales of the int8 activations.
-_CALIBRATION_BATCHES = 4
+#: How many batches of each source set the scales of the int8 activations, and how much of each.
+_CALIBRATION_BATCHES, _PLACES = 4, 4096
 
 
 def assemble(
@@ -29,9 +29,11 @@ def assemble(
     module.load_state_dict({name: weights[f"encoder.{name}"] for name in module.state_dict()})
     samplers = make_samplers(recipe, stage, corpus)
     batches = [
-        one.batch(step, vocabulary) for one in samplers for step in range(_CALIBRATION_BATCHES)
+        one.batch(step, vocabulary, one.take())
+        for one in samplers
+        for step in range(_CALIBRATION_BATCHES)
     ]
-    exported = export(module, np.concatenate([batch.features for batch in batches]))
+    exported = export(module, np.concatenate([batch.features[:_PLACES] for batch in batches]))
 
     nlp, width = spacy.blank("lzh"), recipe.shape.output
     model = {"@architectures": "guji.Int8Encoder.v1", "width": width}

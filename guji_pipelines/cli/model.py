@@ -1,5 +1,6 @@
 """`guji model`: train and package pipelines."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -19,24 +20,51 @@ app.command()(transformer.label)
 app.command()(transformer.compare)
 
 
+Compiled = Annotated[
+    bool, Option("--compile/--no-compile", help="Use torch.compile, which needs a C++ compiler.")
+]
+
+
 @app.command()
 def train(
     stage: Annotated[str, Argument(help="A stage of the recipe.")],
     output: Annotated[Path, Argument(help="The checkpoint. If it exists, training resumes.")],
     corpus: Corpus,
     start: Annotated[Path | None, Option(help="The checkpoint of the stage before.")] = None,
+    teacher: Annotated[
+        list[Path] | None, Option(help="The pretrained teacher; repeat it for each tuned one.")
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, show_default="the recipe's")] = None,
     recipe: Recipe = RECIPE,
-    compile_: Annotated[
-        bool,
-        Option("--compile/--no-compile", help="Use torch.compile, which needs a C++ compiler."),
-    ] = False,
+    compiled: Compiled = False,
 ) -> None:
-    """Run one stage of training the compact encoder and its heads."""
+    """Run one stage of training the compact encoder or the large teacher."""
     require("train", "guji model train")
     from ..pretraining.recipe import Recipe
     from ..pretraining.trainer import train
 
-    train(Recipe.load(recipe), stage, corpus, output, start=start, compiled=compile_, report=echo)
+    read = Recipe.load(recipe)
+    read = read if seed is None else replace(read, seed=seed)
+    earlier: dict = {"start": start, "teachers": teacher or ()}
+    train(read, stage, corpus, output, **earlier, compiled=compiled, report=echo)
+
+
+@app.command()
+def vary(
+    teacher: Annotated[Path, Argument(help="The checkpoint of the pretrained teacher.")],
+    corpus: Corpus,
+    recipe: Recipe = RECIPE,
+    compiled: Compiled = False,
+) -> None:
+    """Have the large teacher write variations of raw text, as the corpus `varied`."""
+    require("train", "guji model vary")
+    from ..pretraining.recipe import Recipe
+    from ..pretraining.teachers import Teachers
+    from ..pretraining.trainer import load_vocabulary
+
+    teachers = Teachers(Recipe.load(recipe), load_vocabulary(corpus), [teacher], compiled)
+    with replace_whole(corpus / "varied.npz") as file:
+        teachers.vary(corpus).save(file)
 
 
 @app.command()

@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from guji_components.compact.shape import Shape
 
@@ -22,6 +23,8 @@ class Source:
     weight: float = 1.0
     #: Whether its own marks train the punctuator and the sentence splitter.
     punctuation: bool = False
+    #: Whether the large teachers label it, for every head.
+    taught: bool = False
     #: The chance that a sentence starts a new passage.
     cut: float = 0.05
     #: The shares of passages that keep all their marks, and only some. The rest keep none.
@@ -37,11 +40,13 @@ class Source:
 class Stage:
     steps: int
     sources: list[Source]
+    #: Whether it trains the large teacher, and not the compact encoder.
+    teacher: bool = False
     #: Peak learning rates: of the blocks' matrices (Muon), the n-gram table (Adagrad), the
     #: character table and everything else (both AdamW). With a `matrix_rate` of 0 the matrices
     #: count as everything else, which suits small corpora.
     matrix_rate: float
-    ngram_rate: float
+    ngram_rate: float = 0.0
     character_rate: float
     rate: float
     weight_decay: float = 0.01
@@ -82,6 +87,42 @@ class Taught:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TeacherShape:
+    width: int
+    #: The width inside each block's perceptron.
+    hidden: int
+    heads: int
+    layers: int
+    #: The places that it reads at once, and the blanks between two paragraphs.
+    window: int = 256
+    gap: int = 1
+
+    @property
+    def output(self) -> int:
+        return self.width
+
+
+@dataclass(frozen=True, kw_only=True)
+class Varied:
+    """The corpus `varied`: copies of a labelled corpus and of the raw text most like it."""
+
+    like: str
+    characters: int
+    copies: int
+    #: The share of characters that the teacher guesses anew, in each copy but the first.
+    mask: float
+
+
+_SECTIONS = {
+    "shape": Shape,
+    "bert": Bert,
+    "taught": Taught,
+    "teacher": TeacherShape,
+    "varied": Varied,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     seed: int
     #: The most characters and n-grams that the vocabulary may hold.
@@ -91,8 +132,19 @@ class Recipe:
     #: Added to the score of a character's being a word by itself, once training is over.
     single_bias: float = 0.0
     stages: dict[str, Stage]
-    bert: Bert
-    taught: Taught
+    #: The first two are for `guji model teach`, and the others for a teacher of the recipe's own.
+    bert: Bert | None = None
+    taught: Taught | None = None
+    teacher: TeacherShape | None = None
+    varied: Varied | None = None
+
+    def section(self, name: str) -> Any:
+        if (found := getattr(self, name)) is None:
+            raise ValueError(f"the recipe has no section [{name}]")
+        return found
+
+    def shape_of(self, stage: str) -> Shape | TeacherShape:
+        return self.section("teacher") if self.stages[stage].teacher else self.shape
 
     @classmethod
     def load(cls, path: Path) -> "Recipe":
@@ -102,8 +154,8 @@ class Recipe:
                 name: Stage(**stage | {"sources": [Source(**one) for one in stage["sources"]]})
                 for name, stage in settings["stages"].items()
             }
-            settings.update(shape=Shape(**settings["shape"]), stages=stages)
-            settings.update(bert=Bert(**settings["bert"]), taught=Taught(**settings["taught"]))
+            settings |= {x: kind(**settings[x]) for x, kind in _SECTIONS.items() if x in settings}
+            settings["stages"] = stages
             return cls(**settings)
         except (KeyError, TypeError) as error:
             raise ValueError(f"{path} has a missing or unknown setting: {error}") from None
