@@ -151,7 +151,7 @@ def export(
     output: Annotated[Path, Argument(help="The folder to write, for `guji translate --model`.")],
     fullness: Annotated[
         float, Option(min=-2, max=2, help="0 asks for the usual length, and more for fuller prose.")
-    ] = 0.5,
+    ] = 0,
 ) -> None:
     """Make a small model an int8 one, which runs without torch."""
     require("transformers", "guji translation export")
