@@ -12,17 +12,12 @@ from ..corpora.sources import MANIFEST
 from ..files import replace_whole
 from ..pretraining.recipe import RECIPE
 from . import transformer
-from .options import Assets, Corpus, Manifest, Recipe
+from .options import Assets, Compiled, Corpus, Manifest, Recipe
 
 app = Typer(help="Train and package pipelines.", no_args_is_help=True)
 app.command()(transformer.config)
 app.command()(transformer.label)
 app.command()(transformer.compare)
-
-
-Compiled = Annotated[
-    bool, Option("--compile/--no-compile", help="Use torch.compile, which needs a C++ compiler.")
-]
 
 
 @app.command()
@@ -45,8 +40,16 @@ def train(
 
     read = Recipe.load(recipe)
     read = read if seed is None else replace(read, seed=seed)
-    earlier: dict = {"start": start, "teachers": teacher or ()}
-    train(read, stage, corpus, output, **earlier, compiled=compiled, report=echo)
+    train(
+        read,
+        stage,
+        corpus,
+        output,
+        start=start,
+        teachers=teacher or (),
+        compiled=compiled,
+        report=echo,
+    )
 
 
 @app.command()

@@ -47,6 +47,9 @@ Assets = Annotated[
     Path, Option(envvar="GUJI_ASSETS", help="The folder that has the public corpora.")
 ]
 Manifest = Annotated[Path, Option(help="Their checksums.", show_default="the embedded model's")]
+Compiled = Annotated[
+    bool, Option("--compile/--no-compile", help="Use torch.compile, which needs a C++ compiler.")
+]
 Recipe = Annotated[Path, Option(help="The training recipe.", show_default="the embedded model's")]
 Corpus = Annotated[Path, Option(help="The folder that `guji corpus prepare` wrote.")]
 Editions = Annotated[

@@ -130,10 +130,7 @@ def train_small(
     decoder_layers: Annotated[int, Option(min=1)] = 2,
     rate: pretrain.Rate = 0.008,
     save_every: pretrain.SaveEvery = 5,
-    compiled: Annotated[
-        bool,
-        Option("--compile/--no-compile", help="Use torch.compile, which needs a C++ compiler."),
-    ] = False,
+    compiled: options.Compiled = False,
 ) -> None:
     """Train a small encoder-decoder from nothing, as the package's was."""
     require("transformers", "guji translation train-small")

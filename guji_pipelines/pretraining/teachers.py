@@ -93,11 +93,8 @@ class Teachers:
     @torch.no_grad()
     def vary(self, corpus: Path) -> Dataset:
         """Copy the text most like a labelled corpus, with some characters guessed anew."""
-        settings, vocabulary, network = (
-            self.recipe.section("varied"),
-            self.vocabulary,
-            self.networks[0],
-        )
+        settings = self.recipe.section("varied")
+        vocabulary, network = self.vocabulary, self.networks[0]
         gold = Dataset.load(corpus / f"{settings.like}.npz")
         alike = choose(
             load_raw(corpus), gold, vocabulary, alike=settings.characters, any_=0, seed=0

@@ -17,6 +17,7 @@ from guji_components.devices import autocast, best_device
 
 from ...files import begin_run, fingerprint
 from ...pretraining.checkpoints import rate_factor, resume, save_checkpoint
+from ...pretraining.optimisers import step_all
 from ..pairs import Pair, read_pairs
 from ..symbols import FILE, Symbols
 from .batches import Batch, Batcher
@@ -85,10 +86,7 @@ def train(
     model = build(symbols, shape).to(device)
     quick, exact = Loss(model, compiled), Loss(model)
     optimisers = make_optimisers(model, settings.rate)
-    groups = [group for one in optimisers.values() for group in one.param_groups]
-    rates = [group["lr"] for group in groups]
     done = resume(work / _CHECKPOINT, json.dumps(stamp), model, optimisers)
-    groups = [group for one in optimisers.values() for group in one.param_groups]
 
     batcher = Batcher(symbols, Lengths(pairs), settings.step_size // _BATCHES)
     dev = batcher.of(read_pairs(corpus / "dev.tsv")[::5], random.Random(0))
@@ -99,12 +97,7 @@ def train(
         if not math.isfinite(losses[-1]):
             raise ValueError("training has diverged; start again with a lower --rate")
         torch.nn.utils.clip_grad_norm_(model.t5.parameters(), 1.0)
-        for group, rate in zip(groups, rates, strict=True):
-            group["lr"] = rate * rate_factor(step, settings.steps, _DECAY)
-        with autocast(device):
-            for optimiser in optimisers.values():
-                optimiser.step()
-        model.zero_grad()
+        step_all(optimisers, rate_factor(step, settings.steps, _DECAY), device)
         if time.monotonic() - saved >= 60 * minutes or step + 1 == settings.steps:
             save_checkpoint(work / _CHECKPOINT, json.dumps(stamp), step + 1, model, optimisers)
             with torch.no_grad():
