@@ -40,6 +40,13 @@ def test_int8_matches_torch(encoders):
     assert np.abs(int8.run(features)[places] - expected).mean() < 0.05 * np.abs(expected).mean()
 
 
+def test_paragraphs_do_not_see_each_other(encoders):
+    _, int8 = encoders
+    texts = [read_units(text)[1] for text in ("天", *PUNCTUATED, "。", "地。\n人")]
+    alone = np.concatenate([int8.encode(View.of([one]), SHAPE.output) for one in texts])
+    assert np.array_equal(int8.encode(View.of(texts), SHAPE.output), alone)
+
+
 def test_windows_change_nothing(encoders):
     _, int8 = encoders
     features, places = int8.features(VIEW)

@@ -4,6 +4,8 @@ Every activation has a fixed scale, measured here on sample text. Dynamic quanti
 take its scales from the batch, and make a text's result depend on its neighbours.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import onnx
 import torch
@@ -22,6 +24,15 @@ _CONTRIB = "com.microsoft"
 
 #: A quantised tensor: the names of its values, its scale and its zero point.
 Quantised = tuple[str, str, str]
+
+
+class _Layout(NamedTuple):
+    """Only the convolutions see the gaps, which are a third of the places of short sentences."""
+
+    #: The place of each character.
+    places: str
+    #: The number of the character at each place, or -1.
+    rows: str
 
 
 def _quantise(weight: Tensor, levels: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
@@ -86,13 +97,28 @@ class _Graph:
             domain=_CONTRIB,
         )
 
-    def convolve(self, name: str, block: Block, x: Quantised, sample: Tensor) -> Quantised:
+    def columns(self, x: str, start: int, end: int) -> str:
+        return self.op("Slice", x, *(self.constant([n], np.int64) for n in (start, end, 1)))
+
+    def lay_out(self, features: str) -> _Layout:
+        ids = self.op("Gather", features, self.constant(CHARACTER, np.int64), axis=1)
+        real = self.op("Greater", ids, self.constant(GAP, np.int32))
+        places = self.op("Squeeze", self.op("NonZero", real), self.constant([0], np.int64))
+        ones = self.op("Cast", real, to=TensorProto.INT64)
+        counts = self.op("Mul", self.op("CumSum", ones, self.constant(0, np.int64)), ones)
+        return _Layout(places, self.op("Sub", counts, self.constant(1, np.int64)))
+
+    def convolve(
+        self, name: str, block: Block, x: Quantised, layout: _Layout, sample: Tensor
+    ) -> Quantised:
         values, scales = _quantise(block.taps.T, 127)
         width, kernel = values.shape
         grid = self.grid(sample)
+        with_blank = self.op("Pad", x[0], self.constant([0, 0, 1, 0], np.int64), x[2])
+        spread = self.op("Gather", with_blank, layout.rows)
         mixed = self.op(
             "QLinearConv",
-            self.op("Unsqueeze", x[0], self.constant([0], np.int64)),
+            self.op("Unsqueeze", spread, self.constant([0], np.int64)),
             *x[1:],
             self.constant(values[:, None], name=f"{name}.weight"),
             self.constant(scales, name=f"{name}.scale"),
@@ -104,7 +130,8 @@ class _Graph:
             channels_last=1,
             domain=_CONTRIB,
         )
-        return self.op("Squeeze", mixed, self.constant([0], np.int64)), *grid
+        mixed = self.op("Squeeze", mixed, self.constant([0], np.int64))
+        return self.op("Gather", mixed, layout.places), *grid
 
 
 @torch.no_grad()
@@ -115,16 +142,11 @@ def export(encoder: CompactEncoder, sample: NDArray[np.int32]) -> bytes:
     characters, ngrams, mask = encoder.embed(torch.from_numpy(sample))
     real = mask[:, 0] > 0
 
-    def columns(start: int, end: int) -> str:
-        return graph.op(
-            "Slice", "features", *(graph.constant([n], np.int64) for n in (start, end, 1))
-        )
-
-    ids = columns(CHARACTER, CHARACTER + 1)
-    is_real = graph.op("Greater", ids, graph.constant(GAP, np.int32))
-    mask_name = graph.op("Cast", is_real, to=TensorProto.FLOAT)
+    layout = graph.lay_out("features")
+    features = graph.op("Gather", "features", layout.places)
+    ids = graph.columns(features, CHARACTER, CHARACTER + 1)
     looked_up = graph.op("Flatten", graph.lookup("characters", encoder.characters, ids))
-    around = graph.lookup("ngrams", encoder.ngrams, columns(BIGRAM_BEFORE, COLUMNS))
+    around = graph.lookup("ngrams", encoder.ngrams, graph.columns(features, BIGRAM_BEFORE, COLUMNS))
     # The n-gram rows differ too much in size for one fixed scale, so this layer stays float.
     weight = graph.constant(encoder.project.weight.T.numpy(), name="project.weight")
     bias = graph.constant(encoder.project.bias.numpy(), name="project.bias")
@@ -136,16 +158,15 @@ def export(encoder: CompactEncoder, sample: NDArray[np.int32]) -> bytes:
         prefix = f"blocks.{number}"
         mixed = block.convolve(x, mask)
         hidden = block.up(mixed).relu()
-        masked = graph.op("Mul", graph.normalise(name, width), mask_name)
-        quantised = graph.quantise(masked, normalise(x)[real])
-        quantised = graph.convolve(f"{prefix}.taps", block, quantised, mixed[real])
+        quantised = graph.quantise(graph.normalise(name, width), normalise(x)[real])
+        quantised = graph.convolve(f"{prefix}.taps", block, quantised, layout, mixed[real])
         # A grid that starts at zero clips negative values, which is the ReLU.
         grid = graph.grid(hidden[real])
         quantised = graph.linear(f"{prefix}.up", block.up, quantised, *grid), *grid
         name = graph.op("Add", name, graph.linear(f"{prefix}.down", block.down, quantised))
         x = x + block.down(hidden)
     quantised = graph.quantise(graph.normalise(name, width), normalise(x)[real])
-    name = graph.linear("output", encoder.output, quantised)
+    name = graph.op("Gather", graph.linear("output", encoder.output, quantised), layout.rows)
 
     inputs = [helper.make_tensor_value_info("features", TensorProto.INT32, ["n", COLUMNS])]
     outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["n", encoder.shape.output])]
