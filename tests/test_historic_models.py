@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import pickle
 import random
 from pathlib import Path
 
@@ -134,6 +135,28 @@ def test_a_language_model_reads_a_long_sentence_in_pieces(monkeypatch):
     whole = features(sentences)
     monkeypatch.setattr("guji_flair.features.contextual._BATCH", 16)
     assert torch.allclose(features(sentences), whole, atol=0.02)
+
+
+@torch.no_grad()
+def test_int8_vectors_are_near_the_float_ones_and_the_same_in_any_batch():
+    model = sources.open_lm(sources.FORWARD)
+    words, features = LINES[0].split(), Contextual(model)
+    alone = features([words])
+    assert torch.equal(features([LINES[1].split() * 3, words])[-len(words) :], alone)
+    exact = model(model.encode("\n" + " ".join(words) + " ")[:, None])[0][-1, 0]
+    assert 0.005 < (alone[-1] - exact).norm() / exact.norm() < 0.1
+    assert torch.equal(pickle.loads(pickle.dumps(features))([words]), alone)
+
+
+@torch.no_grad()
+def test_a_language_model_that_int8_would_spoil_stays_in_floats():
+    torch.manual_seed(0)
+    model = CharacterLM("abcdefgh \n", hidden=8)
+    # Its states are too small for int8's steps, and matter all the same.
+    model.rnn.bias_ih_l0[24:] = -7
+    model.rnn.weight_hh_l0[16:24] *= 5000
+    exact = model(model.encode("\nabcdefgh ")[:, None])[0][-1, 0]
+    assert (Contextual(model)([["abcdefgh"]])[0] - exact).norm() < 0.05 * exact.norm()
 
 
 def test_facebook_files_give_the_vectors_that_gensim_does(tmp_path):

@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..compute import autocast, by_length, fast_type
+from ..compute import by_length, fast_type
 from ..lm.model import CharacterLM
+from ..lm.reading import reader
 from ..storage import Tensors
 from .base import Features, Words
 
 #: The model reads this many characters at a time, so a sentence may have any length.
-_BATCH = 8192
+_BATCH = 2048
 
 
 class Contextual(Features):
@@ -49,10 +50,9 @@ class Contextual(Features):
         found = torch.empty(
             len(steps), self.width, dtype=fast_type(self.device), device=self.device
         )
-        state = None
+        read, state = reader(self.model), None
         for start in range(0, len(ids), _BATCH):
-            with autocast(self.device):
-                vectors, state = self.model(ids[start : start + _BATCH].to(self.device), state)
+            vectors, state = read(ids[start : start + _BATCH], state)
             here = (steps >= start) & (steps < start + _BATCH)
             found[here] = vectors[steps[here] - start, lanes[here]].to(found.dtype)
         return found
