@@ -210,15 +210,14 @@ commands:
     help: "Train the compact encoder on their labels; run it again to resume"
     script:
       - "python -m guji_pipelines model train student '${vars.gpu_training}/student.pt' --teacher '${vars.gpu_training}/teacher.pt' --teacher '${vars.gpu_training}/tuned-1.pt' --teacher '${vars.gpu_training}/tuned-2.pt' --teacher '${vars.gpu_training}/tuned-3.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}' ${vars.compile}"
-      - "python -m guji_pipelines model train final '${vars.gpu_training}/final.pt' --start '${vars.gpu_training}/student.pt' --teacher '${vars.gpu_training}/teacher.pt' --teacher '${vars.gpu_training}/tuned-1.pt' --teacher '${vars.gpu_training}/tuned-2.pt' --teacher '${vars.gpu_training}/tuned-3.pt' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}' ${vars.compile}"
     deps: ["${vars.corpus}/varied.npz"]
-    outputs: ["${vars.gpu_training}/final.pt"]
+    outputs: ["${vars.gpu_training}/student.pt"]
 
   - name: "embed-distilled"
     help: "Export to int8, score on the test files, and replace the model in the package"
     script:
-      - "python -m guji_pipelines model embed final '${vars.gpu_training}/final.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}'"
-    deps: ["${vars.gpu_training}/final.pt"]
+      - "python -m guji_pipelines model embed student '${vars.gpu_training}/student.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.gpu_recipe}'"
+    deps: ["${vars.gpu_training}/student.pt"]
     outputs: ["${vars.package}/meta.json"]
 
   - name: "fit-converter"

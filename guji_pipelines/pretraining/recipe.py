@@ -104,9 +104,9 @@ class TeacherShape:
 
 @dataclass(frozen=True, kw_only=True)
 class Varied:
-    """The corpus `varied`: copies of a labelled corpus and of the raw text most like it."""
+    """The corpus `varied`: copies of labelled corpora and of the raw text most like them."""
 
-    like: str
+    like: list[str]
     characters: int
     copies: int
     #: The share of characters that the teacher guesses anew, in each copy but the first.

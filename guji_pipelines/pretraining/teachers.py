@@ -95,7 +95,7 @@ class Teachers:
         """Copy the text most like a labelled corpus, with some characters guessed anew."""
         settings = self.recipe.section("varied")
         vocabulary, network = self.vocabulary, self.networks[0]
-        gold = Dataset.load(corpus / f"{settings.like}.npz")
+        gold = Dataset.join([Dataset.load(corpus / f"{name}.npz") for name in settings.like])
         alike = choose(
             load_raw(corpus), gold, vocabulary, alike=settings.characters, any_=0, seed=0
         )
