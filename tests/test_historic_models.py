@@ -18,6 +18,7 @@ from guji_flair.columns import parse_columns
 from guji_flair.columns.labels import Entity
 from guji_flair.features import Characters, Contextual, Transformer
 from guji_flair.lm import CharacterLM, Training, train_lm, trainer
+from guji_flair.muon import Muon, by_shape, like_adam
 from guji_flair.recipes import Stack, fit
 from guji_flair.smlm import Noise
 from guji_flair.tagger import Tagger, evaluate
@@ -157,6 +158,21 @@ def test_a_language_model_that_int8_would_spoil_stays_in_floats():
     model.rnn.weight_hh_l0[16:24] *= 5000
     exact = model(model.encode("\nabcdefgh ")[:, None])[0][-1, 0]
     assert (Contextual(model)([["abcdefgh"]])[0] - exact).norm() < 0.05 * exact.norm()
+
+
+@pytest.mark.parametrize(("scale", "fn"), [(by_shape, "original"), (like_adam, "match_rms_adamw")])
+def test_muon_takes_the_steps_that_torch_does(scale, fn):
+    torch.manual_seed(0)
+    shapes = (24, 8), (8, 24), (24, 8)
+    ours, theirs = ([torch.nn.Parameter(torch.ones(one)) for one in shapes] for _ in range(2))
+    optimisers = Muon(ours, 0.1, 0.2, scale), torch.optim.Muon(theirs, 0.1, 0.2, adjust_lr_fn=fn)
+    for _ in range(5):
+        for own, other in zip(ours, theirs, strict=True):
+            own.grad = torch.randn_like(own)
+            other.grad = own.grad.clone()
+        for optimiser in optimisers:
+            optimiser.step()
+    torch.testing.assert_close(ours, theirs, atol=0.01, rtol=0)
 
 
 def test_facebook_files_give_the_vectors_that_gensim_does(tmp_path):

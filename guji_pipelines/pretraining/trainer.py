@@ -116,7 +116,7 @@ def train(
             torch.manual_seed(recipe.seed * 2**32 + step)
             for name, loss in network.backpropagate(next(batches), taught, stage).items():
                 totals[name].append(loss)
-            step_all(optimisers, rate_factor(step, stage.steps, stage.decay), device)
+            step_all(optimisers, rate_factor(step, stage.steps, stage.decay))
             step += 1
             if step % STEPS_PER_CHECKPOINT == 0 or step == stage.steps:
                 save_checkpoint(output, settings, step, network, optimisers)

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from ..compute import best_device, rate_at
+from ..muon import Muon, like_adam
 from ..smlm import Noise
 from ..storage import Location, read_tensors, write_tensors
 from .model import CharacterLM
@@ -150,7 +151,7 @@ def _optimisers(model: CharacterLM, rate: float) -> list[torch.optim.Optimizer]:
     matrices = {n: one for n, one in model.named_parameters() if n.startswith("rnn.weight")}
     others = [one for name, one in model.named_parameters() if name not in matrices]
     return [
-        torch.optim.Muon(list(matrices.values()), rate, 0.02, adjust_lr_fn="match_rms_adamw"),
+        Muon(list(matrices.values()), rate, 0.02, like_adam),
         torch.optim.AdamW(others, rate, betas=(0.9, 0.99), weight_decay=0, fused=True),
     ]
 

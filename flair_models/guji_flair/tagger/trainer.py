@@ -10,6 +10,7 @@ import torch
 from ..columns import Passage
 from ..compute import by_length, rate_at
 from ..features import Transformer
+from ..muon import Muon, like_adam
 from .examples import Example, Reading, to_examples
 from .model import Tagger
 from .scoring import evaluate
@@ -100,7 +101,7 @@ def train_tagger(
 
 def _optimisers(tagger: Tagger, training: Training) -> list[torch.optim.Optimizer]:
     """Muon trains the matrices of the tagger's LSTM, and Adam the rest."""
-    tuned, matrices, others = (list[torch.Tensor]() for _ in range(3))
+    tuned, matrices, others = (list[torch.nn.Parameter]() for _ in range(3))
     for name, weight in tagger.named_parameters():
         if name.startswith(("narrow.", "rnn.")) and weight.ndim == 2:
             matrices.append(weight)
@@ -111,7 +112,7 @@ def _optimisers(tagger: Tagger, training: Training) -> list[torch.optim.Optimize
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.1, fused=True)
     if not matrices:
         return [adam]
-    return [adam, torch.optim.Muon(matrices, rate, 0.2, adjust_lr_fn="match_rms_adamw")]
+    return [adam, Muon(matrices, rate, 0.2, like_adam)]
 
 
 def _batches(examples: list[Example], size: int, rng: np.random.Generator) -> list[list[Example]]:

@@ -8,7 +8,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import T5Config, T5ForConditionalGeneration
 
-from ...pretraining.optimisers import Muon
+from guji_flair.muon import Muon
+
 from ..symbols import Symbols
 
 _ADDED = "added.safetensors"

@@ -97,7 +97,7 @@ def train(
         if not math.isfinite(losses[-1]):
             raise ValueError("training has diverged; start again with a lower --rate")
         torch.nn.utils.clip_grad_norm_(model.t5.parameters(), 1.0)
-        step_all(optimisers, rate_factor(step, settings.steps, _DECAY), device)
+        step_all(optimisers, rate_factor(step, settings.steps, _DECAY))
         if time.monotonic() - saved >= 60 * minutes or step + 1 == settings.steps:
             save_checkpoint(work / _CHECKPOINT, json.dumps(stamp), step + 1, model, optimisers)
             with torch.no_grad():
