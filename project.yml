@@ -128,7 +128,7 @@ assets:
     url: "https://codeload.github.com/UB-Mannheim/reichsanzeiger-gt/tar.gz/0a3a0daf03679dc1d206e17dfdabf62b762b0476"
 
 workflows:
-  embedded: ["prepare", "pretrain-compact", "train-teacher", "teach", "train-student", "train-final", "embed"]
+  embedded: ["prepare", "pretrain-compact", "train-teacher", "teach", "train-student", "train-final", "train-marks", "embed"]
   embedded-gpu: ["prepare", "pretrain-large", "tune-large", "distil-large", "embed-distilled"]
   converter: ["fit-converter"]
   transformer: ["prepare", "configure-transformer", "label", "train-transformer", "score-transformer", "package-transformer"]
@@ -182,11 +182,18 @@ commands:
     deps: ["${vars.training}/student.pt", "${vars.recipe}"]
     outputs: ["${vars.training}/final.pt"]
 
+  - name: "train-marks"
+    help: "Train on more punctuated text; run it again to resume"
+    script:
+      - "python -m guji_pipelines model train marks '${vars.training}/marks.pt' --start '${vars.training}/final.pt' --corpus '${vars.corpus}' --recipe '${vars.recipe}' ${vars.compile}"
+    deps: ["${vars.training}/final.pt", "${vars.recipe}"]
+    outputs: ["${vars.training}/marks.pt"]
+
   - name: "embed"
     help: "Export to int8, score on the test files, and replace the model in the package"
     script:
-      - "python -m guji_pipelines model embed final '${vars.training}/final.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
-    deps: ["${vars.training}/final.pt"]
+      - "python -m guji_pipelines model embed marks '${vars.training}/marks.pt' '${vars.package}' --corpus '${vars.corpus}' --recipe '${vars.recipe}'"
+    deps: ["${vars.training}/marks.pt"]
     outputs: ["${vars.package}/models/lzh", "${vars.package}/meta.json"]
 
   - name: "pretrain-large"
