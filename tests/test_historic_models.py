@@ -147,6 +147,8 @@ def test_int8_vectors_are_near_the_float_ones_and_the_same_in_any_batch():
     exact = model(model.encode("\n" + " ".join(words) + " ")[:, None])[0][-1, 0]
     assert 0.005 < (alone[-1] - exact).norm() / exact.norm() < 0.1
     assert torch.equal(pickle.loads(pickle.dumps(features))([words]), alone)
+    model.load_state_dict(sources.open_lm(sources.BACKWARD).state_dict())
+    assert not torch.allclose(features([words]), alone, atol=0.1)
 
 
 @torch.no_grad()

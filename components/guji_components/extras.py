@@ -18,7 +18,7 @@ _MODULES = {
     "ray": ("ray",),
     "scores": ("sacrebleu",),
     "browser": ("playwright",),
-    "historic": ("torch", "flair"),
+    "historic": ("torch", "flair", "onnx"),
 }
 
 

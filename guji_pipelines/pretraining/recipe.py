@@ -112,6 +112,10 @@ class Varied:
     #: The share of characters that the teacher guesses anew, in each copy but the first.
     mask: float
 
+    def __post_init__(self) -> None:
+        if isinstance(self.like, str):
+            raise ValueError(f'[varied] needs a list: like = ["{self.like}"]')
+
 
 _SECTIONS = {
     "shape": Shape,

@@ -48,8 +48,19 @@ lstm (int64[T, L] ids, float[L, H] hidden, float[L, H] cell)
   }> (hidden, cell, ids)
 }
 """
-#: By process too, as ONNX Runtime's threads do not survive a fork.
-_SESSIONS = WeakKeyDictionary[CharacterLM, dict[int, onnxruntime.InferenceSession | None]]()
+#: Each model's session, if int8 suits it, and the version of the weights that it was made from.
+_SESSIONS = WeakKeyDictionary[CharacterLM, tuple[list, onnxruntime.InferenceSession | None]]()
+_INHERITED: list = []
+
+
+def _set_aside() -> None:
+    """A session's threads do not survive a fork, so a child can neither use it nor free it."""
+    _INHERITED.extend(_SESSIONS.values())
+    _SESSIONS.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_set_aside)
 
 
 def _session(model: CharacterLM) -> onnxruntime.InferenceSession:
@@ -81,7 +92,8 @@ def _session(model: CharacterLM) -> onnxruntime.InferenceSession:
 def _in_int8(
     model: CharacterLM, session: onnxruntime.InferenceSession, ids: Tensor, state: State
 ) -> tuple[Tensor, State]:
-    hidden, cell = state or [torch.zeros(ids.shape[1], model.settings["hidden"])] * 2
+    shape = ids.shape[1], model.settings["hidden"]
+    hidden, cell = state or [torch.zeros(shape, dtype=torch.float32)] * 2
     inputs = {"ids": ids.numpy(), "hidden": hidden.numpy(), "cell": cell.numpy()}
     states, hidden, cell = map(torch.from_numpy, session.run(None, inputs))
     return model.proj(states), (hidden, cell)
@@ -101,11 +113,11 @@ def _faithful_session(model: CharacterLM) -> onnxruntime.InferenceSession | None
 
 
 def reader(model: CharacterLM) -> Reader:
-    """Return what does the work of `model.forward`, for weights that change no more."""
+    """Return what does the work of `model.forward`, with no gradients."""
     if model.decoder.weight.is_cpu and model.settings["layers"] == 1:
-        sessions, process = _SESSIONS.setdefault(model, {}), os.getpid()
-        if process not in sessions:
-            sessions[process] = _faithful_session(model)
-        if session := sessions[process]:
+        version = [(x.data_ptr(), x.is_inference() or x._version) for x in model.parameters()]
+        if model not in _SESSIONS or _SESSIONS[model][0] != version:
+            _SESSIONS[model] = version, _faithful_session(model)
+        if session := _SESSIONS[model][1]:
             return partial(_in_int8, model, session)
     return partial(_in_floats, model)
