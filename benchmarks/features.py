@@ -98,11 +98,21 @@ def post(path, address):
     urlopen(f"{address.rstrip('/')}/api/annotate", json.dumps({"text": text}).encode()).read()
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text", type=Path, help="punctuated UTF-8 text, a paragraph to a line")
+def read_arguments(description, kind_of_text):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("text", type=Path, help=kind_of_text)
     parser.add_argument("--only", default="", help="a pattern for the rows to time")
-    arguments = parser.parse_args()
+    return parser.parse_args()
+
+
+def print_table(columns, rows, only, cells_of):
+    print("| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
+    for name in filter(re.compile(only).search, rows):
+        print(f"| {name} | {' | '.join(cells_of(name))} |", flush=True)
+
+
+def main():
+    arguments = read_arguments(__doc__, "punctuated UTF-8 text, a paragraph to a line")
     texts = arguments.text.read_text("utf-8").split()
     rows = {name: [sys.executable, "-c", LOAD + code, "raw.txt"] for name, code in PYTHON.items()}
     rows |= {name: [*GUJI, *line.split()] for name, line in COMMANDS.items()}
@@ -114,15 +124,14 @@ def main():
             own = [text[:size] for text in texts]
             write_inputs(folder, write(folder / "all.txt", own, size).read_text("utf-8").split())
             folders[size] = folder
-        print("| | " + " | ".join(SIZES) + " |\n" + "|---" * (len(SIZES) + 1) + "|")
-        for name, command in rows.items():
-            if re.search(arguments.only, name):
-                *small, large = SIZES.values()
-                cells = []
-                for folder in map(folders.get, (*small, large // 10 if "†" in name else large)):
-                    use = partial(post, folder / "raw.txt") if "POST" in name else None
-                    cells.append(measure(command, folder, use))
-                print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+        def cells_of(name):
+            *small, large = SIZES.values()
+            for folder in map(folders.get, (*small, large // 10 if "†" in name else large)):
+                use = partial(post, folder / "raw.txt") if "POST" in name else None
+                yield measure(rows[name], folder, use)
+
+        print_table(SIZES, rows, arguments.only, cells_of)
 
 
 if __name__ == "__main__":

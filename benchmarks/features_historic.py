@@ -1,14 +1,12 @@
 """Time each interface of the historical tagger, as features.py does the others. Linux only."""
 
-import argparse
-import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from features import GUJI, measure
+from features import GUJI, measure, print_table, read_arguments
 from speed import write
 
 SIZES = {"A sentence": 80, "A page": 10_000, "A hundred pages": 1_000_000}
@@ -69,10 +67,7 @@ def write_inputs(folder, lines):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("text", type=Path, help="German UTF-8 text, a sentence to a line")
-    parser.add_argument("--only", default="", help="a pattern for the rows to time")
-    arguments = parser.parse_args()
+    arguments = read_arguments(__doc__, "German UTF-8 text, a sentence to a line")
     lines = arguments.text.read_text("utf-8").splitlines()
     rows = {name: [sys.executable, "-c", code] for name, code in PYTHON.items()}
     rows |= {name: [*GUJI, "historic", *line.split()] for name, line in COMMANDS.items()}
@@ -87,11 +82,9 @@ def main():
             [*GUJI, "historic", "export", "guji-de", "exported.pt"],
         ):
             subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-        print("| | " + " | ".join(SIZES) + " |\n" + "|---" * (len(SIZES) + 1) + "|")
-        for name, command in rows.items():
-            if re.search(arguments.only, name):
-                cells = (measure(command, folder) for folder in folders)
-                print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        print_table(
+            SIZES, rows, arguments.only, lambda name: (measure(rows[name], x) for x in folders)
+        )
 
 
 if __name__ == "__main__":
